@@ -1,0 +1,89 @@
+// How kernels read their input. A kernel is a template over a loader, takes it by value, and asks it
+// for values by offset; it never sees a pointer, so a loader may just as well compute its values.
+#pragma once
+
+#include "types.cuh"
+
+namespace ndfold {
+
+// N neighbouring elements, held as whole words so that narrow ones share a register until used.
+template <class T, int N>
+struct Pack {
+  using Bits = Unsigned<sizeof(T) * N>;
+  Bits bits;
+
+  // i must be known at compile time, as in an unrolled loop.
+  DEVICE T operator[](int i) const {
+    if constexpr (N == 1) {
+      return bit_cast<T>(bits);
+    } else if constexpr (sizeof(Bits) < 16) {
+      return bit_cast<T>(Unsigned<sizeof(T)>(bits >> (8 * sizeof(T) * i)));
+    } else if constexpr (sizeof(T) == 8) {
+      return bit_cast<T>(u64(bits.word[2 * i + 1]) << 32 | bits.word[2 * i]);
+    } else {
+      return bit_cast<T>(Unsigned<sizeof(T)>(bits.word[i * sizeof(T) / 4] >> (8 * sizeof(T) * i % 32)));
+    }
+  }
+};
+
+// Reads an array of Stored, and gives its elements as T. Offsets count elements from `data`, and
+// may be negative.
+template <class Stored, class T = Stored>
+struct Direct {
+  using Value = T;
+  static constexpr int width = 16 / sizeof(Stored);  // elements in the widest load
+
+  template <int N>
+  struct Values {
+    Pack<Stored, N> stored;
+
+    DEVICE T operator[](int i) const { return convert<T>(stored[i]); }
+  };
+
+  const Stored* data;
+
+  DEVICE T at(i64 offset) const { return unaligned<1>(offset)[0]; }
+
+  // Whether aligned<N> may read at this offset.
+  template <int N = width>
+  DEVICE bool is_aligned(i64 offset) const {
+    return u64(data + offset) % (N * sizeof(Stored)) == 0;
+  }
+
+  // The number of elements from `offset` to the next 16-byte border. A complex array that is aligned
+  // only to its parts never meets one, so is_aligned still has the last word.
+  DEVICE int to_border(i64 offset) const { return int((0 - u64(data + offset)) % 16 / sizeof(Stored)); }
+
+  // N elements in one load.
+  template <int N = width>
+  DEVICE Values<N> aligned(i64 offset) const {
+    return {{load_readonly(reinterpret_cast<const typename Pack<Stored, N>::Bits*>(data + offset))}};
+  }
+
+  // N elements from any offset. It touches no aligned word that holds none of them.
+  template <int N = width>
+  DEVICE Values<N> unaligned(i64 offset) const {
+    using Bits = typename Pack<Stored, N>::Bits;
+    using Unit = Unsigned<alignof(Stored)>;
+    if constexpr (sizeof(Unit) >= 4 || N == 1 || sizeof(Bits) < 4) {
+      Unit units[sizeof(Bits) / sizeof(Unit)];
+#pragma unroll
+      for (int i = 0; i < int(sizeof(Bits) / sizeof(Unit)); i++) {
+        units[i] = load_readonly(reinterpret_cast<const Unit*>(data + offset) + i);
+      }
+      return {{bit_cast<Bits>(units)}};
+    } else {
+      constexpr int count = sizeof(Bits) / 4;
+      const u32 skew = u64(data + offset) % 4;
+      const u32* first = reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(data + offset) - skew);
+      u32 words[count + 1], shifted[count];
+#pragma unroll
+      for (int i = 0; i <= count; i++) words[i] = i < count || skew ? load_readonly(first + i) : 0;
+#pragma unroll
+      for (int i = 0; i < count; i++) shifted[i] = funnel_shift(words[i], words[i + 1], 8 * skew);
+      return {{bit_cast<Bits>(shifted)}};
+    }
+  }
+};
+
+}  // namespace ndfold
