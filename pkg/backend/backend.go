@@ -1,0 +1,40 @@
+// Package backend is the border between the operations, which check arguments and choose
+// types, and the devices that compute. A job that reaches a back end is valid, and no output
+// overlaps an input.
+package backend
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/array"
+	"github.com/ndfold/ndfold/pkg/fault"
+)
+
+// Backend computes on one kind of device.
+type Backend interface {
+	Reduce(*Context, *Reduction) error
+	Mark(*Context, *Marking) error
+	// Copy casts src into dst, which has the same shape.
+	Copy(ctx *Context, dst, src *array.View) error
+	// Allocate returns memory for a temporary, which Release takes back.
+	Allocate(ctx *Context, bytes int) (unsafe.Pointer, error)
+	Release(ctx *Context, memory unsafe.Pointer, bytes int)
+}
+
+// Context is what one call carries besides its arguments.
+type Context struct {
+	Cancel *atomic.Uint32 // the job stops between chunks once this is not zero; may be nil
+	Stream uintptr        // the CUDA stream to work on
+	Device array.Device
+}
+
+// Err returns an error once the call has been cancelled.
+func (c *Context) Err() error {
+	if c.Cancel != nil && c.Cancel.Load() != 0 {
+		return errCancelled
+	}
+	return nil
+}
+
+var errCancelled = fault.New(fault.Cancelled, "the call was cancelled")

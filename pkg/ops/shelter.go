@@ -1,0 +1,47 @@
+package ops
+
+import (
+	"github.com/ndfold/ndfold/pkg/array"
+	"github.com/ndfold/ndfold/pkg/backend"
+)
+
+// outNeedsShelter reports whether writing Out as results come could spoil an input, or leave
+// Out half written by an error that only the data reveals.
+func (c *Call) outNeedsShelter() bool {
+	if op := &operations[c.Op]; op.kind.Indexed() && op.skipNaN && c.Input.Type.IsInexact() {
+		return true
+	}
+	for i := range c.NumResults {
+		out := &c.Out[i]
+		if out.MayOverlap(&c.Input) || out.MayOverlap(&c.Where) || out.MayOverlap(&c.Mean) {
+			return true
+		}
+	}
+	return false
+}
+
+// runSheltered computes into temporaries, and copies them to Out once all went well.
+func (c *Call) runSheltered(device backend.Backend) error {
+	outs := c.Out
+	defer func() { c.Out = outs }()
+	for i := range c.NumResults {
+		temporary := &c.Out[i]
+		bytes := max(temporary.Size(), 1) * temporary.Type.Size()
+		memory, err := device.Allocate(&c.Context, bytes)
+		if err != nil {
+			return err
+		}
+		defer device.Release(&c.Context, memory, bytes)
+		temporary.Data, temporary.Swapped, temporary.Strides = memory, false, make([]int, len(temporary.Shape))
+		array.Pack(temporary.Strides, temporary.Shape, c.Results[i].Strides, temporary.Type.Size())
+	}
+	if err := operations[c.Op].run(c, device); err != nil {
+		return err
+	}
+	for i := range c.NumResults {
+		if err := device.Copy(&c.Context, &outs[i], &c.Out[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
