@@ -1,0 +1,97 @@
+"""Checks ndfold's answers, and times it beside every installed peer."""
+
+import argparse
+import importlib.util
+import json
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from random import Random
+
+from . import reductions, report
+from .case import Case, pool_order
+from .family import Family, Result
+from .peers import load
+from .race import race
+
+FAMILIES = {family.name: family for family in (*reductions.FAMILIES,)}
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m ndfold.bench", description=__doc__)
+    add = parser.add_argument
+    usual = [name for name, family in FAMILIES.items() if family.by_default]
+    add("--seed", type=int, default=0, help="draws other cases and shapes")
+    add("--family", nargs="+", choices=FAMILIES, default=usual)
+    add("--match", type=re.compile, default="", metavar="REGEX", help="only cases so named")
+    add("--cases", type=int, metavar="N", help="at most N cases of each family")
+    add("--max-mb", type=float, default=float("inf"), help="leave out larger inputs")
+    add("--json", type=Path, metavar="FILE", help="save the results")
+    add(
+        "--peers-from",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="time ndfold alone, against the peers' times in earlier --json files",
+    )
+    add("--no-check", action="store_true", help="skip the reference answers, when tuning")
+    return parser.parse_args(arguments)
+
+
+def _chosen(family: Family, options: argparse.Namespace) -> list[Case]:
+    rng = Random(f"{options.seed} {family.name}")
+    cases = family.cases(rng)
+    rng.shuffle(cases)
+    cases = [case for case in cases if case.nbytes <= options.max_mb * 1e6]
+    cases = [case for case in cases if options.match.search(case.name)]
+    return sorted(cases[: options.cases], key=pool_order)
+
+
+def _saved(paths: Sequence[Path]) -> dict[tuple[str, str], Result]:
+    results = [Result(**row) for path in paths for row in json.loads(path.read_text())["results"]]
+    return {(result.family, result.case): result for result in results}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command line. The status is 1 if any answer of ndfold's was wrong."""
+    options = _parse(arguments)
+    saved = _saved(options.peers_from)
+    machine = str(load("ndfold").info())
+    print(machine, report.LEGEND, sep="\n")
+    results: list[Result] = []
+    summaries: list[str] = []
+    for family in map(FAMILIES.__getitem__, options.family):
+        cases, first = _chosen(family, options), len(results)
+        missing = [peer.name for peer in family.peers if not peer.installed]
+        peers = [] if options.peers_from else [peer for peer in family.peers if peer.installed]
+        if importlib.util.find_spec("ml_dtypes") is None:
+            cases = [case for case in cases if case.dtype_name != "bfloat16"]
+            missing.append("ml_dtypes (for the bfloat16 cases)")
+        if cases:
+            print(report.heading(family))
+        for case in cases:
+            result = race(family, case, peers, checked=not options.no_check)
+            if earlier := saved.get((family.name, case.name)):
+                result = replace(earlier, seconds=result.seconds, wrong=result.wrong)
+            results.append(result)
+            print(report.row(result), flush=True)
+            if options.json:  # after each case, so that an interrupted run keeps what it measured
+                rows = list(map(asdict, results))
+                options.json.write_text(json.dumps({"machine": machine, "results": rows}))
+        summaries += report.summary(family, results[first:], missing)
+    print(*summaries, sep="\n")
+    return int(any(result.wrong for result in results))
+
+
+if __name__ == "__main__":
+    # LLVM's OpenMP spins for 200 ms after a call, and each pause would have to wait that out; 5 ms
+    # still spans back-to-back calls. NumPy may have loaded it already, hence the fresh start.
+    if "KMP_BLOCKTIME" not in os.environ:
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"KMP_BLOCKTIME": "5"})
+    warnings.simplefilter("ignore")  # the peers warn of all-NaN slices and of overflow
+    sys.exit(main())

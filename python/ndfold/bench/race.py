@@ -1,0 +1,48 @@
+"""Checks and times one case."""
+
+import math
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .case import Case
+from .family import Contender, Family, Result
+from .timing import Call, let_threads_rest
+
+# A first call this long, and this far behind the fastest peer, is not repeated: it cannot win.
+_HOPELESS_SECONDS = 0.02
+_HOPELESS_RATIO = 4
+
+
+def _fastest(family: Family, ways: Iterable[Call], to_beat: float = math.inf) -> tuple[float, Any]:
+    """The seconds and the answer of the fastest way; infinity when there is none."""
+    best, best_answer = math.inf, None
+    for call in ways:
+        let_threads_rest()
+        start = time.perf_counter()
+        answer = call()
+        seconds = time.perf_counter() - start
+        if seconds < max(_HOPELESS_SECONDS, _HOPELESS_RATIO * min(best, to_beat)):
+            seconds = family.timer(call)
+        if seconds < best:
+            best, best_answer = seconds, answer
+    return best, best_answer
+
+
+def race(family: Family, case: Case, peers: Sequence[Contender], *, checked: bool = True) -> Result:
+    """Times ndfold and the peers. A peer counts even when its answer is less accurate."""
+    array = case.view(case.stored())
+    is_right = family.check(case, array) if checked else lambda answer: True
+    seconds, answer = _fastest(family, family.ndfold.ways(case, array))
+    result = Result(family.name, case.name, case.nbytes, seconds)
+    result.wrong = not is_right(family.ndfold.fetch(answer))
+    for peer in peers:
+        to_beat = min(result.peers.values(), default=math.inf)
+        seconds, answer = _fastest(family, peer.ways(case, array), to_beat)
+        if seconds < math.inf:
+            result.peers[peer.name] = seconds
+        if seconds < to_beat and not is_right(peer.fetch(answer)):
+            result.inexact_peers.append(peer.name)
+    if family.readers and peers:
+        result.read_seconds, _ = _fastest(family, family.readers(case, array))
+    return result
