@@ -15,6 +15,7 @@ import (
 type Backend interface {
 	Reduce(*Context, *Reduction) error
 	Mark(*Context, *Marking) error
+	Selector
 	// Copy casts src into dst, which has the same shape.
 	Copy(ctx *Context, dst, src *array.View) error
 	// Allocate returns memory for a temporary, which Release takes back.

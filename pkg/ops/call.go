@@ -23,6 +23,10 @@ type Args struct {
 	Mean    array.View
 	Ddof    float64
 
+	Ranks   array.View // q or kth, in host memory
+	N       int        // n or k
+	Variant string     // method or mode
+
 	// Origin and Extent are a Partial call's position in the whole array, and that array's shape.
 	Origin, Extent []int
 
@@ -33,6 +37,10 @@ type Args struct {
 	AllAxes  bool // axis=None: Axes is ignored
 	Keepdims bool
 	AllTies  bool
+	Reverse  bool
+	Sorted   bool
+	// WeakRanks says that q was a Python int or float, which does not widen the result's type.
+	WeakRanks bool
 	// Fresh says that Out was allocated for this call as Describe asked: it overlaps nothing, and
 	// is thrown away on an error.
 	Fresh bool
@@ -59,6 +67,7 @@ type Call struct {
 	axes      array.Axes
 	reduction backend.Reduction
 	marking   backend.Marking
+	selection selectionJobs
 	space     struct {
 		shape, where, center [array.MaxDims]int
 		out                  [2][array.MaxDims]int

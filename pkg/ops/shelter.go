@@ -16,6 +16,9 @@ func (c *Call) outNeedsShelter() bool {
 		if out.MayOverlap(&c.Input) || out.MayOverlap(&c.Where) || out.MayOverlap(&c.Mean) {
 			return true
 		}
+		if operations[c.Op].selects && !c.outSuitsSelection(i) {
+			return true
+		}
 	}
 	return false
 }
@@ -26,6 +29,9 @@ func (c *Call) runSheltered(device backend.Backend) error {
 	defer func() { c.Out = outs }()
 	for i := range c.NumResults {
 		temporary := &c.Out[i]
+		if operations[c.Op].selects {
+			temporary.Type = c.Results[i].Type
+		}
 		bytes := max(temporary.Size(), 1) * temporary.Type.Size()
 		memory, err := device.Allocate(&c.Context, bytes)
 		if err != nil {

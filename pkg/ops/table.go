@@ -33,6 +33,17 @@ const (
 	NanArgMax
 	IsMin
 	IsMax
+	Median
+	Quantile
+	Percentile
+	NanMedian
+	NanQuantile
+	NanPercentile
+	NthElement
+	ArgNthElement
+	TopK
+	Partition
+	ArgPartition
 	OpCount
 )
 
@@ -45,6 +56,7 @@ type operation struct {
 	run      func(*Call, backend.Backend) error
 	kind     backend.Kind
 	skipNaN  bool
+	selects  bool
 }
 
 var operations [OpCount]operation
@@ -78,5 +90,17 @@ func init() {
 		NanArgMax:    nanReduction("nanargmax", backend.ArgMax),
 		IsMin:        marking("ismin", backend.ArgMin),
 		IsMax:        marking("ismax", backend.ArgMax),
+
+		Median:        selection("median", describeMedian, runQuantiles),
+		Quantile:      selection("quantile", describeQuantile, runQuantiles),
+		Percentile:    selection("percentile", describePercentile, runQuantiles),
+		NanMedian:     nanSelection("nanmedian", describeMedian),
+		NanQuantile:   nanSelection("nanquantile", describeQuantile),
+		NanPercentile: nanSelection("nanpercentile", describePercentile),
+		NthElement:    selection("nth_element", describeNth, runNth),
+		ArgNthElement: selection("argnth_element", describeNth, runNth),
+		TopK:          selection("top_k", describeTopK, runTopK),
+		Partition:     selection("partition", describePartition, runPartition),
+		ArgPartition:  selection("argpartition", describePartition, runPartition),
 	}
 }
