@@ -1,0 +1,32 @@
+//go:build cuda
+
+#include "driver.h"
+
+CUresult create_pool(CUmemoryPool *pool, int ordinal, uint64_t keep_bytes) {
+    CUmemPoolProps props = {
+        .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal},
+    };
+    CUresult status = cuMemPoolCreate(pool, &props);
+    return status ? status : cuMemPoolSetAttribute(*pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_bytes);
+}
+
+CUresult launch(CUfunction function, unsigned blocks_x, unsigned blocks_y, unsigned threads_x, unsigned threads_y,
+                unsigned shared_bytes, CUstream stream, void *params) {
+    return cuLaunchKernel(function, blocks_x, blocks_y, 1, threads_x, threads_y, 1, shared_bytes, stream, &params, NULL);
+}
+
+CUresult identify_stream(CUstream stream, unsigned long long *id, int *capturing) {
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult status = cuStreamIsCapturing(stream, &capture);
+    *capturing = capture != CU_STREAM_CAPTURE_STATUS_NONE;
+    return status || *capturing ? status : cuStreamGetId(stream, id);
+}
+
+CUresult check_event(CUevent event, int wait) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    cuThreadExchangeStreamCaptureMode(&mode);
+    CUresult status = wait ? cuEventSynchronize(event) : cuEventQuery(event);
+    cuThreadExchangeStreamCaptureMode(&mode);
+    return status;
+}
