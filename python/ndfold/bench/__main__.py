@@ -73,6 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             cases = [case for case in cases if case.dtype_name != "bfloat16"]
             missing.append("ml_dtypes (for the bfloat16 cases)")
         if cases:
+            family.rehearse([family.ndfold, *peers], cases)
             print(report.heading(family))
         for case in cases:
             result = race(family, case, peers, checked=not options.no_check)

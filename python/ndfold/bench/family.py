@@ -95,3 +95,5 @@ class Family:
     readers: Ways | None = None  # calls that only read the input, to measure bandwidth
     timer: Callable[[Call], float] = wall_clock
     by_default: bool = True
+    make_input: Callable[[Case], Any] = lambda case: case.view(case.stored())
+    rehearse: Callable[[Sequence[Contender], Sequence[Case]], None] = lambda contenders, cases: None

@@ -7,7 +7,7 @@ from typing import Any
 
 from .case import Case
 from .family import Contender, Family, Result
-from .timing import Call, let_threads_rest
+from .timing import Call, let_threads_rest, wall_clock
 
 # A first call this long, and this far behind the fastest peer, is not repeated: it cannot win.
 _HOPELESS_SECONDS = 0.02
@@ -22,7 +22,8 @@ def _fastest(family: Family, ways: Iterable[Call], to_beat: float = math.inf) ->
         start = time.perf_counter()
         answer = call()
         seconds = time.perf_counter() - start
-        if seconds < max(_HOPELESS_SECONDS, _HOPELESS_RATIO * min(best, to_beat)):
+        hopeless = seconds > max(_HOPELESS_SECONDS, _HOPELESS_RATIO * min(best, to_beat))
+        if family.timer is not wall_clock or not hopeless:  # on a GPU, a first call may be compiling
             seconds = family.timer(call)
         if seconds < best:
             best, best_answer = seconds, answer
@@ -31,7 +32,7 @@ def _fastest(family: Family, ways: Iterable[Call], to_beat: float = math.inf) ->
 
 def race(family: Family, case: Case, peers: Sequence[Contender], *, checked: bool = True) -> Result:
     """Times ndfold and the peers. A peer counts even when its answer is less accurate."""
-    array = case.view(case.stored())
+    array = family.make_input(case)
     is_right = family.check(case, array) if checked else lambda answer: True
     seconds, answer = _fastest(family, family.ndfold.ways(case, array))
     result = Result(family.name, case.name, case.nbytes, seconds)
