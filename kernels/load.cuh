@@ -26,52 +26,50 @@ struct Pack {
   }
 };
 
-// Reads an array of Stored, and gives its elements as T. Offsets count elements from `data`, and
-// may be negative.
-template <class Stored, class T = Stored>
+// Reads an array of T. Offsets count elements from `data`, and may be negative.
+template <class T>
 struct Direct {
   using Value = T;
-  static constexpr int width = 16 / sizeof(Stored);  // elements in the widest load
+  static constexpr int width = 16 / sizeof(T);  // elements in the widest load
 
   template <int N>
-  struct Values {
-    Pack<Stored, N> stored;
+  using Values = Pack<T, N>;
 
-    DEVICE T operator[](int i) const { return convert<T>(stored[i]); }
-  };
+  // Element i of a row of full loads, wherever they were put.
+  static DEVICE T element(const Values<width>* loads, int i) { return reinterpret_cast<const T*>(loads)[i]; }
 
-  const Stored* data;
+  const T* data;
 
   DEVICE T at(i64 offset) const { return unaligned<1>(offset)[0]; }
 
   // Whether aligned<N> may read at this offset.
   template <int N = width>
   DEVICE bool is_aligned(i64 offset) const {
-    return u64(data + offset) % (N * sizeof(Stored)) == 0;
+    return u64(data + offset) % (N * sizeof(T)) == 0;
   }
 
   // The number of elements from `offset` to the next 16-byte border. A complex array that is aligned
   // only to its parts never meets one, so is_aligned still has the last word.
-  DEVICE int to_border(i64 offset) const { return int((0 - u64(data + offset)) % 16 / sizeof(Stored)); }
+  DEVICE int to_border(i64 offset) const { return int((0 - u64(data + offset)) % 16 / sizeof(T)); }
 
   // N elements in one load.
   template <int N = width>
   DEVICE Values<N> aligned(i64 offset) const {
-    return {{load_readonly(reinterpret_cast<const typename Pack<Stored, N>::Bits*>(data + offset))}};
+    return {load_readonly(reinterpret_cast<const typename Pack<T, N>::Bits*>(data + offset))};
   }
 
   // N elements from any offset. It touches no aligned word that holds none of them.
   template <int N = width>
   DEVICE Values<N> unaligned(i64 offset) const {
-    using Bits = typename Pack<Stored, N>::Bits;
-    using Unit = Unsigned<alignof(Stored)>;
+    using Bits = typename Pack<T, N>::Bits;
+    using Unit = Unsigned<alignof(T)>;
     if constexpr (sizeof(Unit) >= 4 || N == 1 || sizeof(Bits) < 4) {
       Unit units[sizeof(Bits) / sizeof(Unit)];
 #pragma unroll
       for (int i = 0; i < int(sizeof(Bits) / sizeof(Unit)); i++) {
         units[i] = load_readonly(reinterpret_cast<const Unit*>(data + offset) + i);
       }
-      return {{bit_cast<Bits>(units)}};
+      return {bit_cast<Bits>(units)};
     } else {
       constexpr int count = sizeof(Bits) / 4;
       const u32 skew = u64(data + offset) % 4;
@@ -81,7 +79,7 @@ struct Direct {
       for (int i = 0; i <= count; i++) words[i] = i < count || skew ? load_readonly(first + i) : 0;
 #pragma unroll
       for (int i = 0; i < count; i++) shifted[i] = funnel_shift(words[i], words[i + 1], 8 * skew);
-      return {{bit_cast<Bits>(shifted)}};
+      return {bit_cast<Bits>(shifted)};
     }
   }
 };

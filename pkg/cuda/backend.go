@@ -20,8 +20,7 @@ func run[Job any](ctx *backend.Context, job Job, launch func(*device.Queue, Job)
 // Allocate returns device memory for a temporary.
 func (Backend) Allocate(ctx *backend.Context, bytes int) (memory unsafe.Pointer, err error) {
 	err = run(ctx, bytes, func(q *device.Queue, bytes int) error {
-		address := q.Allocate(bytes)
-		memory = *(*unsafe.Pointer)(unsafe.Pointer(&address))
+		memory = asData(q.Allocate(bytes))
 		return nil
 	})
 	return memory, err

@@ -1,0 +1,244 @@
+// The four reduction kernels. Each serves every fold, and they differ in the layouts that they read
+// well. The order in which elements meet depends on shape and strides alone, never on an address or on
+// timing, so results repeat. Loads is the number of loads that a thread keeps in flight.
+#include "fold_order.cuh"
+#include "fold_sum.cuh"
+#include "fold_variance.cuh"
+#include "reduce.cuh"
+
+namespace ndfold {
+
+// Folds `length` contiguous elements, shared between `lanes` threads. The elements before the first
+// whole pack and after the last go one by one. Packs are counted from the array's start, so one that
+// starts off a 16-byte border is read with narrower loads, and folded in the same order.
+template <class Fold, int Loads, class Job>
+DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, int length, i64 index, int lane, int lanes) {
+  using Input = decltype(job.input);
+  constexpr int width = Input::width;
+  const i64 spacing = job.reduced.axes[0].stride[at_index];
+  const int head = lesser(int(-offset & (width - 1)), length);
+  const int packs = u32(length - head) / width, loose = length - packs * width;
+  const auto position_of = [&](int i) { return i < head ? i : i + packs * width; };
+  typename Input::Value early = {};
+  if (lane < loose) early = job.input.at(offset + position_of(lane));
+
+  const bool aligned = job.input.is_aligned(0);
+#pragma unroll 1
+  for (int first = lane; first < packs; first += Loads * lanes) {
+    typename Input::template Values<width> loaded[Loads];
+    const auto load_all = [&](auto load) {
+#pragma unroll
+      for (int u = 0; u < Loads; u++) loaded[u] = load(offset + head + lesser(first + u * lanes, packs - 1) * width);
+    };
+    if (aligned) load_all([&](i64 at) { return job.input.aligned(at); });
+    else load_all([&](i64 at) { return job.input.unaligned(at); });
+#pragma unroll
+    for (int u = 0; u < Loads; u++) {
+      const int pack = first + u * lanes;
+      Batch<typename Input::Value, width> batch = {{}, width, index + (head + pack * width) * spacing, spacing};
+#pragma unroll
+      for (int i = 0; i < width; i++) batch.x[i] = loaded[u][i];
+      if (pack < packs) Fold::step(state, batch, job.results);
+    }
+  }
+#pragma unroll 1
+  for (int i = lane; i < loose; i += lanes) {
+    step_one<Fold>(state, i == lane ? early : job.input.at(offset + position_of(i)), index + position_of(i) * spacing, job.results);
+  }
+}
+
+// For a fastest reduced axis that is contiguous. A team of threads takes each slice.
+template <class Fold, int StateBytes, class Input, int Loads>
+__global__ void __launch_bounds__(block_threads) reduce_rows(const __grid_constant__ Reduction<Input, few_axes> job) {
+  const Tiling& tiling = job.tiling;
+  const auto& run_axis = job.reduced.axes[0];
+  const Share share(tiling, run_axis.length.value);
+  const int member = threadIdx.x & (tiling.team - 1);
+  const i64 slice = blockIdx.x * tiling.width.value + divide_by_power(threadIdx.x, tiling.team);
+  const bool live = slice < tiling.slices;
+  const Slice at = job.kept(live ? slice : 0);
+
+  auto state = Fold::start(job.results, at);
+  const int runs_at_once = divide_by_power(tiling.team, tiling.lanes);
+#pragma unroll 1
+  for (i64 run = share.first_run + divide_by_power(member, tiling.lanes); live && run < share.end_run; run += runs_at_once) {
+    const auto origin = job.reduced(run * run_axis.length.value + share.begin);
+    fold_run<Fold, Loads>(job, state, at[at_input] + origin[at_input], int(share.length),
+                          job.first_index + origin[at_index], member & (tiling.lanes - 1), tiling.lanes);
+  }
+  state = block_reduce(state, Merge<Fold>(), tiling.team);
+
+  if (gridDim.y == 1) {
+    if (live && member == 0) Fold::finish(state, job.results, job.kept(slice));
+  } else {  // only a slice that has whole blocks to itself is shared between them
+    __shared__ typename Fold::State table[block_threads];
+    if (member == 0) table[0] = state;
+    conclude<Fold, StateBytes>(job, table, 1, 1, [&](int) { return job.kept(blockIdx.x); });
+  }
+}
+
+// For a fastest kept axis that is contiguous. A tile is `team` rows of `width` columns, and slides down
+// the reduced axis; each thread has N neighbouring places in it, and a state for each. When the tile
+// holds whole rows, those places may run on into the next row, so any width fills the loads.
+template <class Fold, int StateBytes, class Input, int Loads, int N>
+__global__ void __launch_bounds__(block_threads) reduce_columns(const __grid_constant__ Reduction<Input, few_axes> job) {
+  __shared__ typename Fold::State table[block_threads * N];
+  const Tiling& tiling = job.tiling;
+  const auto& run_axis = job.reduced.axes[0];
+  const Share share(tiling, run_axis.length.value);
+  const i64 columns = job.kept.axes[0].length.value, outer = tiling.tiles_across.quotient(blockIdx.x);
+  const i64 first_column = (blockIdx.x - outer * tiling.tiles_across.value) * tiling.width.value;
+  const int width = int(lesser(tiling.width.value, columns - first_column));
+  const Slice corner = job.kept(outer * columns + first_column);
+  const auto slice_at = [&](int column) {
+    Slice at = corner;
+    job.kept.advance(at, 0, column);
+    return at;
+  };
+
+  const int row = int(tiling.width.quotient(threadIdx.x * N));
+  const int own_column = threadIdx.x * N - row * int(tiling.width.value);
+  // The last thread of a row steps back to stay inside it, and drops the places that are not its own.
+  const int column = tiling.whole_rows ? own_column : lesser(own_column, width - N);
+  const auto rows_below = [&](int j) { return tiling.whole_rows ? int(tiling.width.quotient(column + j)) : 0; };
+
+  if (row < tiling.team && own_column < width) {
+    typename Fold::State states[N];
+#pragma unroll
+    for (int j = 0; j < N; j++) states[j] = Fold::start(job.results, slice_at(column + j - rows_below(j) * width));
+
+    const i64 stride = tiling.team * run_axis.stride[at_input], index_stride = run_axis.stride[at_index];
+    const int steps = (int(share.length) - row - rows_below(N - 1) + tiling.team - 1) / tiling.team;
+    i64 offset = 0, index = 0;
+#pragma unroll 1
+    for (i64 run = share.first_run; run < share.end_run; run++) {
+      const auto origin = job.reduced(run * run_axis.length.value + share.begin);
+      const bool aligned = tiling.even_strides && job.input.template is_aligned<N>(corner[at_input] + origin[at_input]);
+      offset = corner[at_input] + origin[at_input] + row * run_axis.stride[at_input] + column;
+      index = job.first_index + origin[at_index] + row * index_stride;
+      const auto fold_batch = [&](int count) {
+        typename Input::template Values<N> loaded[Loads];
+        const auto load_all = [&](auto load) {
+#pragma unroll
+          for (int u = 0; u < Loads; u++) loaded[u] = u < count ? load(offset + u * stride) : decltype(load(0)){};
+        };
+        if (N == 1 || aligned) load_all([&](i64 at) { return job.input.template aligned<N>(at); });
+        else load_all([&](i64 at) { return job.input.template unaligned<N>(at); });
+#pragma unroll
+        for (int j = 0; j < N; j++) {
+          Batch<typename Input::Value, Loads> batch = {{}, count, index + rows_below(j) * index_stride, tiling.team * index_stride};
+#pragma unroll
+          for (int u = 0; u < Loads; u++) batch.x[u] = loaded[u][j];
+          Fold::step(states[j], batch, job.results);
+        }
+        offset += count * stride;
+        index += count * tiling.team * index_stride;
+      };
+#pragma unroll 1
+      for (int left = steps; left > 0; left -= Loads) fold_batch(lesser(left, Loads));
+    }
+
+    typename Fold::State* own = table + row * width + column;
+#pragma unroll
+    for (int j = 0; j < N; j++) {
+      if (column + j >= own_column) own[j] = states[j];
+    }
+    // Whole rows can end part of the way through one thread's places.
+#pragma unroll 1
+    for (int j = 0; j < N - 1 && row + steps * tiling.team + rows_below(j) < share.length; j++) {
+      step_one<Fold>(own[j], job.input.at(offset + j), index + rows_below(j) * index_stride, job.results);
+    }
+  }
+  conclude<Fold, StateBytes>(job, table, tiling.team, width, slice_at);
+}
+
+// For short slices that lie in dense slabs, [slab][reduced][column]. A block copies `width` slices' slabs
+// to shared memory with full loads, whatever their length, and teams of threads fold them there.
+template <class Fold, int StateBytes, class Input, int Loads>
+__global__ void __launch_bounds__(block_threads) reduce_slabs(const __grid_constant__ Reduction<Input, few_axes> job) {
+  constexpr int batch_size = 4;
+  using Values = typename Input::template Values<Input::width>;
+  __shared__ Values staged[block_threads * Loads];
+  const Tiling& tiling = job.tiling;
+  const auto& run_axis = job.reduced.axes[0];
+  const int length = int(run_axis.length.value), columns = int(tiling.tiles_across.value);
+  const i64 first_slice = blockIdx.x * tiling.width.value;
+  const int slices = int(lesser(tiling.width.value, tiling.slices - first_slice));
+
+  const int skew = -job.input.to_border(first_slice * length) & (Input::width - 1);
+  const int packs = u32(skew + slices * length + Input::width - 1) / Input::width;
+  Values loaded[Loads];
+#pragma unroll
+  for (int u = 0; u < Loads; u++) {
+    const int pack = lesser(int(threadIdx.x) + u * block_threads, packs - 1);
+    loaded[u] = job.input.aligned(first_slice * length - skew + pack * Input::width);
+  }
+#pragma unroll
+  for (int u = 0; u < Loads; u++) staged[threadIdx.x + u * block_threads] = loaded[u];
+  __syncthreads();
+
+  const int member = threadIdx.x & (tiling.team - 1), teams = divide_by_power(block_threads, tiling.team);
+  const i64 index_stride = run_axis.stride[at_index];
+#pragma unroll 1
+  for (int first = 0; first < slices; first += teams) {
+    const int wanted = first + divide_by_power(threadIdx.x, tiling.team), slice = lesser(wanted, slices - 1);
+    const int slab = columns == 1 ? slice : int(tiling.tiles_across.quotient(slice));
+    const int origin = skew + slice + slab * columns * (length - 1);
+    const Slice at = job.kept(first_slice + slice);
+    auto state = Fold::start(job.results, at);
+#pragma unroll 1
+    for (int i = member; i < length; i += batch_size * tiling.team) {
+      const int count = lesser(divide_by_power(length - i + tiling.team - 1, tiling.team), batch_size);
+      Batch<typename Input::Value, batch_size> batch = {{}, count, job.first_index + i * index_stride, tiling.team * index_stride};
+#pragma unroll
+      for (int u = 0; u < batch_size; u++) {
+        if (u == 0 || u < count) batch.x[u] = Input::element(staged, origin + (i + u * tiling.team) * columns);
+      }
+      Fold::step(state, batch, job.results);
+    }
+    state = warp_reduce(state, Merge<Fold>(), tiling.team);
+    if (member == 0 && wanted < slices) Fold::finish(state, job.results, at);
+  }
+}
+
+// For any layout, and the only kernel that takes a mask. All of a slice counts as one run.
+template <class Fold, int StateBytes, class Input, int Loads>
+__global__ void __launch_bounds__(block_threads) reduce_strided(const __grid_constant__ Reduction<Input, many_axes> job) {
+  __shared__ typename Fold::State table[block_threads];
+  const Tiling& tiling = job.tiling;
+  const Share share(tiling, job.results.length);
+  const i64 first_slice = blockIdx.x * tiling.width.value;
+  const int full_width = int(tiling.width.value), width = int(lesser(tiling.width.value, tiling.slices - first_slice));
+  // Neighbouring threads follow a run for `lanes` elements, then go across the tile.
+  const int stripe = divide_by_power(threadIdx.x, tiling.lanes), column = stripe & (full_width - 1);
+  const int member = divide_by_power(stripe, full_width) * tiling.lanes + (threadIdx.x & (tiling.lanes - 1));
+  const auto slice_at = [&](int column) { return job.kept(first_slice + column); };
+
+  if (column < width) {
+    const Slice at = slice_at(column);
+    auto state = Fold::start(job.results, at);
+#pragma unroll 1
+    for (i64 first = member; first < share.length; first += Loads * tiling.team) {
+      typename Input::Value x[Loads];
+      i64 index[Loads];
+      bool8 wanted[Loads];
+#pragma unroll
+      for (int u = 0; u < Loads; u++) {
+        const auto origin = job.reduced(share.begin + lesser(first + u * tiling.team, share.length - 1));
+        x[u] = job.input.at(at[at_input] + origin[at_input]);
+        index[u] = job.first_index + origin[at_index];
+        wanted[u] = job.where.data ? job.where.at(at[at_where] + origin[at_where]) : bool8{1};
+      }
+#pragma unroll
+      for (int u = 0; u < Loads; u++) {
+        if (first + u * tiling.team < share.length && wanted[u].bits) step_one<Fold>(state, x[u], index[u], job.results);
+      }
+    }
+    table[member * width + column] = state;
+  }
+  conclude<Fold, StateBytes>(job, table, tiling.team, width, slice_at);
+}
+
+}  // namespace ndfold
+
+using namespace ndfold;  // for the names of instances
