@@ -21,7 +21,7 @@ using Slice = Offsets<kept_operands>;
 // Up to N elements of one slice. Element i has the logical index first + i * spacing.
 template <class T, int N>
 struct Batch {
-  T x[N];
+  Native<T> x[N];
   int count;  // at least 1; the values past it are arbitrary
   i64 first, spacing;
 };
@@ -68,7 +68,7 @@ struct Results {
 
 template <class Fold, class T>
 DEVICE void step_one(typename Fold::State& state, T x, i64 index, const Results& results) {
-  Fold::step(state, Batch<T, 1>{{x}, 1, index, 0}, results);
+  Fold::step(state, Batch<T, 1>{{native(x)}, 1, index, 0}, results);
 }
 
 // Whether element i of a batch takes part.

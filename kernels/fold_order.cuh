@@ -40,8 +40,7 @@ struct Order {
 
   template <int N>
   static DEVICE Rank winner_of(const Batch<T, N>& batch) {
-    return tree<N>([&](int i) { return native(is_present<false>(batch, i) ? batch.x[i] : batch.x[0]); },
-                   [](Rank a, Rank b) { return winner(a, b); });
+    return tree<N>([&](int i) { return is_present<false>(batch, i) ? Rank(batch.x[i]) : Rank(batch.x[0]); }, winner);
   }
 
   // A bit for each element of the batch that `best` does not beat.
@@ -50,7 +49,7 @@ struct Order {
     u32 ties = 0;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-      if (!beats(best, native(batch.x[i]))) ties |= 1u << i;
+      if (!beats(best, batch.x[i])) ties |= 1u << i;
     }
     return ties & ((1u << batch.count) - 1);
   }
@@ -136,7 +135,7 @@ struct ArgExtreme {
     state = merge(state, {best, batch.first + position * batch.spacing});
   }
 
-  static DEVICE State merge(const State& a, const State& b) { return precedes(b, a) ? b : a; }
+  static DEVICE State merge(State a, State b) { return precedes(b, a) ? b : a; }
 
   static DEVICE void finish(const State& state, const Results& results, const Slice& at) {
     if (SkipNan && is_nan(state.best)) *results.all_nan = 1;

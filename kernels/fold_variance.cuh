@@ -52,7 +52,7 @@ struct Variance {
   template <int N>
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results&) {
     if (state.count == 0) {
-      T first = {};
+      Native<T> first = {};
 #pragma unroll
       for (int i = SkipNan ? N - 1 : 0; i >= 0; i--) first = is_present<SkipNan>(batch, i) ? batch.x[i] : first;
 #pragma unroll
@@ -61,7 +61,7 @@ struct Variance {
     state.count += count_present<SkipNan>(batch);
     if constexpr (small_integer) {
       using Square = If<sizeof(T) == 1, i32, i64>;
-      const auto off = [&](int i) { return is_present<false>(batch, i) ? native(batch.x[i]) - state.pivot[0] : 0; };
+      const auto off = [&](int i) { return is_present<false>(batch, i) ? batch.x[i] - state.pivot[0] : 0; };
       state.sum[0] = state.sum[0] + f64(tree_sum<N>(off));
       state.squares = state.squares + f64(tree_sum<N>([&](int i) { return Square(off(i)) * off(i); }));
     } else {

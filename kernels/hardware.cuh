@@ -49,6 +49,15 @@ DEVICE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 // The 32 bits of high:low that start at bit `shift`, which is under 32.
 DEVICE u32 funnel_shift(u32 low, u32 high, u32 shift) { return __funnelshift_r(low, high, shift); }
 
+// Byte i of a word, with its sign extended. The compiler would spend two or three instructions on it.
+DEVICE i32 signed_byte(u32 word, int i) {
+  i32 x;
+  asm("prmt.b32 %0, %1, 0, %2;" : "=r"(x) : "r"(word), "r"(0x8880 + 0x1111 * i));
+  return x;
+}
+
+DEVICE i32 unsigned_byte(u32 word, int i) { return __byte_perm(word, 0, 0x4440 + i); }
+
 // Loads from global memory that the running kernel does not write.
 template <class Unsigned>
 DEVICE Unsigned load_readonly(const Unsigned* at) {
@@ -66,6 +75,8 @@ DEVICE f32 half_to_float(u16 bits) { return bit_cast<_Float16>(bits); }
 DEVICE u16 float_to_half(f32 x) { return bit_cast<u16>(_Float16(x)); }
 DEVICE u64 multiply_high(u64 a, u64 b) { return u64((unsigned __int128)a * b >> 64); }
 DEVICE u32 funnel_shift(u32 low, u32 high, u32 shift) { return u32((u64(high) << 32 | low) >> shift); }
+DEVICE i32 signed_byte(u32 word, int i) { return i8(word >> 8 * i); }
+DEVICE i32 unsigned_byte(u32 word, int i) { return u8(word >> 8 * i); }
 
 template <class Unsigned>
 DEVICE Unsigned load_readonly(const Unsigned* at) {

@@ -24,6 +24,17 @@ struct Pack {
       return bit_cast<T>(Unsigned<sizeof(T)>(bits.word[i * sizeof(T) / 4] >> (8 * sizeof(T) * i % 32)));
     }
   }
+
+  DEVICE Native<T> widened(int i) const {
+    if constexpr (is_integer<T> && sizeof(T) == 1) {
+      u32 word;
+      if constexpr (N == 16) word = bits.word[i / 4];
+      else word = u32(u64(bits) >> i / 4 * 32);
+      return is_signed<T> ? signed_byte(word, i % 4) : unsigned_byte(word, i % 4);
+    } else {
+      return native((*this)[i]);
+    }
+  }
 };
 
 // Reads an array of T. Offsets count elements from `data`, and may be negative.

@@ -37,7 +37,7 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
       const int pack = first + u * lanes;
       Batch<typename Input::Value, width> batch = {{}, width, index + (head + pack * width) * spacing, spacing};
 #pragma unroll
-      for (int i = 0; i < width; i++) batch.x[i] = loaded[u][i];
+      for (int i = 0; i < width; i++) batch.x[i] = loaded[u].widened(i);
       if (pack < packs) Fold::step(state, batch, job.results);
     }
   }
@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(block_threads) reduce_columns(const __grid_con
         for (int j = 0; j < N; j++) {
           Batch<typename Input::Value, Loads> batch = {{}, count, index + rows_below(j) * index_stride, tiling.team * index_stride};
 #pragma unroll
-          for (int u = 0; u < Loads; u++) batch.x[u] = loaded[u][j];
+          for (int u = 0; u < Loads; u++) batch.x[u] = loaded[u].widened(j);
           Fold::step(states[j], batch, job.results);
         }
         offset += count * stride;
@@ -178,24 +178,29 @@ __global__ void __launch_bounds__(block_threads) reduce_slabs(const __grid_const
   __syncthreads();
 
   const int member = threadIdx.x & (tiling.team - 1), teams = divide_by_power(block_threads, tiling.team);
+  const int own = divide_by_power(length - member + tiling.team - 1, tiling.team), stride = tiling.team * columns;
   const i64 index_stride = run_axis.stride[at_index];
 #pragma unroll 1
   for (int first = 0; first < slices; first += teams) {
     const int wanted = first + divide_by_power(threadIdx.x, tiling.team), slice = lesser(wanted, slices - 1);
     const int slab = columns == 1 ? slice : int(tiling.tiles_across.quotient(slice));
-    const int origin = skew + slice + slab * columns * (length - 1);
+    int position = skew + slice + (slab * (length - 1) + member) * columns;
     const Slice at = job.kept(first_slice + slice);
     auto state = Fold::start(job.results, at);
-#pragma unroll 1
-    for (int i = member; i < length; i += batch_size * tiling.team) {
-      const int count = lesser(divide_by_power(length - i + tiling.team - 1, tiling.team), batch_size);
-      Batch<typename Input::Value, batch_size> batch = {{}, count, job.first_index + i * index_stride, tiling.team * index_stride};
+    Batch<typename Input::Value, batch_size> batch = {{}, 0, job.first_index + member * index_stride, tiling.team * index_stride};
+    const auto fold_batch = [&](int count) {
 #pragma unroll
       for (int u = 0; u < batch_size; u++) {
-        if (u == 0 || u < count) batch.x[u] = Input::element(staged, origin + (i + u * tiling.team) * columns);
+        if (u < count) batch.x[u] = native(Input::element(staged, position + u * stride));
       }
+      batch.count = count;
       Fold::step(state, batch, job.results);
-    }
+      position += batch_size * stride;
+      batch.first += batch_size * batch.spacing;
+    };
+#pragma unroll 1
+    for (int full = u32(own) / batch_size; full > 0; full--) fold_batch(batch_size);
+    if (own % batch_size != 0) fold_batch(u32(own) % batch_size);
     state = warp_reduce(state, Merge<Fold>(), tiling.team);
     if (member == 0 && wanted < slices) Fold::finish(state, job.results, at);
   }

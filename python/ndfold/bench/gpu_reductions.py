@@ -41,7 +41,7 @@ def rest_cases(rng: Random) -> list[Case]:
 
 FAMILIES = (
     reduction_family(
-        "gpu-plain", plain_cases, targets=(bandwidth_share(), worst_lead(0.95)), bandwidth=True
+        "gpu-plain", plain_cases, targets=(bandwidth_share(0.9), worst_lead(0.95)), bandwidth=True
     ),
     reduction_family("gpu-rest", rest_cases, targets=(mean_lead(2),)),
 )
