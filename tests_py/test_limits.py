@@ -1,0 +1,94 @@
+"""Huge inputs: 64-bit counts and indices, early exits, and the limit on extra memory."""
+
+import multiprocessing
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import as_strided
+
+import ndfold as nf
+
+pytestmark = pytest.mark.host_only
+
+SIDE = 2**16 + 1
+
+
+def in_fresh_process(function):
+    """Its result; a call that never ends fails the test instead of hanging it."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply_async(function).get(timeout=300)
+
+
+def test_counts_past_32_bits():
+    ones = np.broadcast_to(np.ones(SIDE, "u1"), (SIDE, SIDE))
+    assert nf.sum(ones) == nf.count_nonzero(ones) == SIDE**2
+    assert nf.mean(ones) == 1
+
+
+def test_an_index_past_32_bits():
+    line = np.zeros(2 * SIDE - 1, "i1")
+    line[-1] = 1
+    assert nf.argmax(np.lib.stride_tricks.sliding_window_view(line, SIDE)) == SIDE**2 - 1
+
+
+def test_strides_past_31_bits():
+    sparse = np.zeros(2**30 + 2, "f4")[:: 2**29]
+    sparse[:] = [1, 5, 2]
+    assert (nf.sum(sparse), nf.argmax(sparse), nf.argmin(sparse[::-1])) == (8, 1, 2)
+
+
+def decide_endless_arrays():
+    """Each view has 2**51 elements, and only its first decides: reading all would take days."""
+
+    def endless(first, rest, dtype):
+        line = np.full(3 * 2**17, rest, dtype)
+        line[0] = first
+        return as_strided(line, (2**17,) * 3, (line.itemsize,) * 3)
+
+    answers = [nf.argmax(endless(True, False, bool)) == 0, nf.argmin(endless(False, True, bool)) == 0]
+    for dtype in (bool, "i4", "f8"):
+        answers += [nf.any(endless(1, 0, dtype)), not nf.all(endless(0, 1, dtype))]
+    return answers
+
+
+def test_any_all_and_bool_indices_stop_once_decided():
+    assert all(in_fresh_process(decide_endless_arrays))
+
+
+def resident_bytes(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+
+def measure_extra_memory():
+    nf.set_num_threads(4)
+    flat = np.ones(24_000_000, "f4")
+    square, wide, tall = (flat.reshape(rows, -1) for rows in (4000, 3, 8_000_000))
+    where = np.ones(square.shape, bool)
+    calls = {
+        "whole": lambda: nf.var(flat),
+        "big-endian": lambda: nf.nanmean(flat.view(">f4")),
+        "transposed": lambda: nf.argmax(square.T),
+        "stepped": lambda: nf.nanstd(square[:, ::2], 0),
+        "widened": lambda: nf.sum(flat.view("f2"), dtype="f8"),
+        "where": lambda: nf.mean(square, 1, where=where),
+        "many states": lambda: nf.nanvar(wide, 0),
+        "states in chunks": lambda: nf.var(flat.reshape(100, -1), 0),
+        "many indices": lambda: nf.nanargmax(tall, 1),
+        "marks": lambda: nf.ismax(tall, 1),
+        "tied marks": lambda: nf.ismax(wide, 0, ties="all"),
+        "range": lambda: nf.ptp(wide, 0),
+    }
+    nf.sum(flat[:10])
+    extra, start = {}, resident_bytes("VmRSS")
+    for name, call in calls.items():
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        result_bytes = call().nbytes
+        extra[name] = resident_bytes("VmHWM") - start - result_bytes
+    return extra
+
+
+def test_extra_memory_is_bounded():
+    extra = in_fresh_process(measure_extra_memory)
+    assert {name: size for name, size in extra.items() if size > (8 + 4) * 2**20} == {}

@@ -1,0 +1,52 @@
+"""The same bits with any number of threads, and at any address."""
+
+import pytest
+
+from driver.arrays import sample
+from driver.compare import bits
+from driver.layouts import at_offset, fortran, stepped
+from driver.reductions import described, sample_for
+
+pytestmark = [pytest.mark.host_only, pytest.mark.every_tier]
+
+ROUNDING = ["sum", "nanmean", "var", "nanstd", "prod"]
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c16"])
+@pytest.mark.parametrize("name", [*ROUNDING, "argmax"])
+def test_any_number_of_threads(nf, set_threads, name, dtype):
+    values = sample_for(name, dtype, 2 * 3 * 5 * 7 * 11 * 13 * 17)
+    square = values.reshape(714, 715)
+    jobs = [
+        (values, None),
+        (values.reshape(7, -1, 11), (0, 2)),
+        (fortran(square), None),
+        (stepped(square), 0),
+    ]
+    jobs += [(a, axis) for a in (square, values.reshape(3, -1), values.reshape(-1, 3)) for axis in (0, 1)]
+    for a, axis in jobs:
+        seen = set()
+        for threads in (1, 2, 7):
+            set_threads(threads)
+            seen.add(bits(getattr(nf, name)(a, axis)))
+        with described(name, a, axis, {}):
+            assert len(seen) == 1
+
+
+def test_the_sign_of_a_zero_extreme_does_not_depend_on_threads(nf, set_threads):
+    a, seen = sample("f4", 2_000_003) * 0, set()
+    for threads in (1, 2, 7):
+        set_threads(threads)
+        seen.add(bits(nf.minmax(a)))
+    assert len(seen) == 1
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("name", ROUNDING)
+def test_any_address(nf, name, dtype):
+    for shape in [(77,), (70_001,), (131, 257), (1031, 3)]:
+        a = sample_for(name, dtype, shape)
+        moved = [at_offset(a, offset) for offset in (0, 1, a.itemsize, 16, 24, 32, 56)]
+        for axis in range(a.ndim):
+            with described(name, a, axis, {}):
+                assert len({bits(getattr(nf, name)(copy, axis)) for copy in moved}) == 1
