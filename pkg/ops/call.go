@@ -25,7 +25,7 @@ type Args struct {
 
 	Ranks   array.View // q or kth, in host memory
 	N       int        // n or k
-	Variant string     // method or mode
+	Variant string     // method, mode or ties
 
 	// Origin and Extent are a Partial call's position in the whole array, and that array's shape.
 	Origin, Extent []int
@@ -36,7 +36,6 @@ type Args struct {
 	Dtype    dtype.Type
 	AllAxes  bool // axis=None: Axes is ignored
 	Keepdims bool
-	AllTies  bool
 	Reverse  bool
 	Sorted   bool
 	// WeakRanks says that q was a Python int or float, which does not widen the result's type.

@@ -14,6 +14,9 @@ func describeMarking(c *Call) error {
 	if c.Stage != backend.Whole || c.Where.Given() || c.Initial.Given() || c.Mean.Given() {
 		return fault.New(fault.Type, "%s takes only axis, dtype, ties and out", c.Op)
 	}
+	if c.Variant != "" && c.Variant != "first" && c.Variant != "all" {
+		return fault.New(fault.Value, "ties must be 'first' or 'all', not %q", c.Variant)
+	}
 	if err := c.parseAxes(len(c.Input.Shape)); err != nil {
 		return err
 	}
@@ -29,6 +32,6 @@ func runMarking(c *Call, device backend.Backend) error {
 	if c.Input.Size() == 0 {
 		return nil
 	}
-	c.marking = backend.Marking{Input: c.Input, Axes: c.axes, Out: c.Out[0], Kind: operations[c.Op].kind, AllTies: c.AllTies}
+	c.marking = backend.Marking{Input: c.Input, Axes: c.axes, Out: c.Out[0], Kind: operations[c.Op].kind, AllTies: c.Variant == "all"}
 	return device.Mark(&c.Context, &c.marking)
 }

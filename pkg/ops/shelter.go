@@ -44,6 +44,7 @@ func (c *Call) runSheltered(device backend.Backend) error {
 	if err := operations[c.Op].run(c, device); err != nil {
 		return err
 	}
+	c.Context.Cancel = nil // a copy left half done would spoil the input for a second try
 	for i := range c.NumResults {
 		if err := device.Copy(&c.Context, &outs[i], &c.Out[i]); err != nil {
 			return err

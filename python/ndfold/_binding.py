@@ -1,0 +1,45 @@
+"""Turns a declaration, a `def` with only a docstring, into a built-in that calls the Go core.
+
+The declaration's name picks the operation in pkg/ops/table.go, and each parameter's name picks a field of
+the request in python/shim/arguments.c. No Python code runs when the arguments are plain arrays.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast, overload
+
+from ndfold import _native
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@overload
+def native(declaration: Function, /) -> Function: ...
+@overload
+def native(*, pair: type | None = None, axis_lists: bool = False) -> Callable[[Function], Function]: ...
+def native(declaration: Any = None, /, *, pair: type | None = None, axis_lists: bool = False) -> Any:
+    """`pair` is the named tuple for two results, and `axis_lists` lets `axis` be a list as well."""
+    fields = {"axis": "axis_or_list"} if axis_lists else {}
+
+    def bind(declaration: Function) -> Function:
+        name = declaration.__name__
+        parameters = list(inspect.signature(declaration).parameters.values())
+        # A built-in's signature is the first line of its doc, and cannot hold annotations.
+        signature = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+        builtin = _native.bind(
+            name,
+            f"{name}{signature}\n--\n\n{inspect.getdoc(declaration)}",
+            tuple(_declare(p, fields.get(p.name, p.name)) for p in parameters),
+            sum(p.kind == p.POSITIONAL_ONLY for p in parameters),
+            sum(p.kind != p.KEYWORD_ONLY for p in parameters),
+            pair,
+        )
+        return cast(Function, builtin)
+
+    return bind(declaration) if declaration else bind
+
+
+def _declare(parameter: inspect.Parameter, field: str) -> tuple[str, str] | tuple[str, str, object]:
+    if parameter.default is parameter.empty:
+        return parameter.name, field
+    return parameter.name, field, parameter.default

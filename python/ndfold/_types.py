@@ -1,0 +1,9 @@
+"""The types of arguments that many functions share."""
+
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Scalar: TypeAlias = complex | np.generic

@@ -1,0 +1,65 @@
+// What the files of the shim share. A call passes through them in this order:
+// function.c matches arguments to parameters, arguments.c puts each into the request, and call.c crosses into Go.
+#ifndef NDFOLD_SHIM_H
+#define NDFOLD_SHIM_H
+
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL ndfold_numpy_api
+#ifndef IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include <errno.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "ndfold.h"
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+enum operand { INPUT, OUT, SECOND_OUT, WHERE, INITIAL, MEAN, RANKS, OPERAND_COUNT };
+
+// A request and the memory that it points to. The Python objects behind it are the caller's arguments, which
+// outlive the call.
+struct call {
+    ndfold_request request;
+    PyObject *out[NDFOLD_MAX_RESULTS];
+    bool has_correction;
+    bool may_be_mapped; // some operand lies in memory that could be a file's
+    int64_t axes[NDFOLD_MAX_DIMS];
+    union {
+        int64_t integer;
+        double real;
+    } scalars[OPERAND_COUNT];
+    ndfold_array arrays[OPERAND_COUNT];
+};
+
+// arguments.c
+enum outcome { TAKEN, FAILED, NOT_AN_ARRAY };
+typedef enum outcome (*converter)(struct call *, PyObject *value, const char *name);
+converter converter_named(const char *field);
+
+// call.c
+PyObject *run_call(struct call *, PyObject *pair_type);
+
+// dtypes.c
+int init_dtypes(void);
+int32_t dtype_from_numpy(PyArray_Descr *);    // 0 with TypeError set if it is not supported
+PyArray_Descr *dtype_to_numpy(int32_t dtype); // a borrowed reference
+
+// errors.c
+PyObject *raise_status(int32_t status, const char *message);
+PyObject *import_from(const char *module, const char *name);
+
+// function.c
+int init_functions(void);
+PyObject *bind_function(PyObject *module, PyObject *args);
+PyObject *call_function(PyObject *module, PyObject *args);
+
+#endif
