@@ -4,7 +4,9 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from glob import glob
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy
@@ -38,9 +40,15 @@ class BuildNative(build_ext):
         super().build_extensions()
 
     def build_core(self, library: Path) -> None:
-        command = ["go", "build", "-buildmode=c-shared", "-ldflags=-w", "-o", str(library), "./cabi"]
-        print(shlex.join(command), flush=True)
         environment = {"CC": self.compiler.compiler_so[0], **os.environ, **toolchain()}
+        flags = ["-ldflags=-w"]
+        if sys.platform == "linux":
+            exports = Path("cabi/exports.map").resolve()
+            flags = ["-tags=cuda,netgo", f"""-ldflags=-w -extldflags '"-Wl,--version-script={exports}"'"""]
+            headers = distribution("nvidia-cuda-runtime-cu12").locate_file("nvidia/cuda_runtime/include")
+            environment["CGO_CPPFLAGS"] = f"'-I{headers}' -Wno-deprecated-declarations"
+        command = ["go", "build", "-buildmode=c-shared", *flags, "-o", str(library), "./cabi"]
+        print(shlex.join(command), flush=True)
         if subprocess.run(command, env=environment, check=False).returncode:
             raise CompileError("the Go core did not build: see the output of `go build` above")
         library.with_suffix(".h").unlink(missing_ok=True)  # cgo's own header; ndfold.h is the public one

@@ -1,4 +1,4 @@
-// The functions of ndfold.h. Each enters Go, unless that would hang or crash because the process has forked.
+// The public functions. Each enters Go, unless that would hang or crash because the process has forked.
 
 #include <string.h>
 
@@ -15,6 +15,15 @@ static int32_t refuse(char *message) {
 int32_t ndfold_run(const ndfold_request *request, ndfold_reply *reply) {
     if (!reply) return NDFOLD_VALUE_ERROR;
     return ndfold_forked ? refuse(reply->message) : goRun((ndfold_request *)request, reply);
+}
+
+int32_t ndfold_cuda(ndfold_cuda_command *command) {
+    if (!command) return NDFOLD_VALUE_ERROR;
+    char message[NDFOLD_MESSAGE_SIZE];
+    if (!ndfold_forked) return goCUDA(command);
+    int32_t status = refuse(message);
+    command->answer_text = strdup(message);
+    return status;
 }
 
 int32_t ndfold_get_settings(ndfold_settings *settings, char *message) {

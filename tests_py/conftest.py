@@ -1,10 +1,10 @@
-import pkgutil
-
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 import ndfold
+import simulator
+from driver import gpu
 from driver.device import OnDevice
 
 settings.register_profile(
@@ -14,10 +14,17 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--device", metavar="MODULE:NAME", help="run on a device: see driver/device.py")
+    parser.addoption("--device", choices=["cuda", "simulator"], help="run on a real or a simulated GPU")
+
+
+def pytest_ignore_collect(collection_path, config):
+    # A process keeps the first driver that it loads, so these run in one of their own.
+    return True if collection_path.match("test_cuda_*.py") and not config.getoption("device") else None
 
 
 def pytest_configure(config):
+    if config.getoption("device") == "simulator":
+        simulator.activate()
     config.addinivalue_line("markers", "every_tier: also run on each lower vector tier")
     config.addinivalue_line("markers", "host_only: means nothing under --device")
 
@@ -33,8 +40,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def nf(request):
-    device = request.config.getoption("device")
-    return OnDevice(pkgutil.resolve_name(device)) if device else ndfold
+    return OnDevice(gpu) if request.config.getoption("device") else ndfold
 
 
 @pytest.fixture

@@ -24,6 +24,8 @@ func (v *View) Check(name string) error {
 		return nil
 	case v.Data == nil:
 		return fault.New(fault.Value, "%s has elements but no data", name)
+	case v.Device != CPU && (v.Swapped || uintptr(v.Data)%uintptr(v.Type.Size()) != 0):
+		return fault.New(fault.Value, "%s is on a GPU, so it must be in native byte order and aligned to its item size", name)
 	}
 	for axis, n := range v.Shape {
 		stride := v.Strides[axis]

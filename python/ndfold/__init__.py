@@ -7,6 +7,7 @@ A function with a NumPy name takes NumPy's arguments and gives NumPy's shape and
 array([1, 0])
 """
 
+from ndfold._cuda import DeviceArray, devices, to_device
 from ndfold._errors import DeviceError
 from ndfold._nan_reductions import (
     nanargmax,
@@ -42,6 +43,7 @@ from ndfold._settings import get_num_threads, info, set_num_threads
 from ndfold._version import __version__
 
 __all__ = [
+    "DeviceArray",
     "DeviceError",
     "__version__",
     "all",
@@ -49,6 +51,7 @@ __all__ = [
     "argmax",
     "argmin",
     "count_nonzero",
+    "devices",
     "get_num_threads",
     "info",
     "ismax",
@@ -72,5 +75,6 @@ __all__ = [
     "set_num_threads",
     "std",
     "sum",
+    "to_device",
     "var",
 ]

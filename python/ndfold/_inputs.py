@@ -1,98 +1,29 @@
 """The slow path: a call in which some array argument is not a plain ndarray."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from ndfold import _native
-from ndfold._types import Array
+from ndfold import _cuda, _native
+from ndfold._errors import DeviceError
+from ndfold._host import as_operand, as_output
 
 _OPERANDS = ("a", "where", "mean", "initial", "q", "kth")
-_PLAIN_ITEMS = frozenset({bool, int, float, complex, np.ndarray})
 
 
 def dispatch(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """Call `function` with the arguments that the user gave, by name, once their arrays are plain ones."""
+    if library := _cuda.gpu_library(arguments["a"]):
+        return _cuda.call(function, arguments, library)
+    for name, value in arguments.items():
+        if any(map(_cuda.gpu_library, value if name == "out" and isinstance(value, tuple) else [value])):
+            raise DeviceError(f"{name} is on a GPU, but the input is on cpu")
     for name in _OPERANDS:
         if name in arguments:
-            arguments[name] = _as_operand(name, arguments[name])
+            arguments[name] = as_operand(name, arguments[name])
     out = arguments.get("out")
     outs = out if isinstance(out, tuple) else (out,)
     if all(array is None for array in outs):
         return _native.call(function, arguments)
-    arguments["out"] = tuple(_as_output(array) for array in outs)
+    arguments["out"] = tuple(as_output(array) for array in outs)
     _native.call(function, arguments)
     return outs[0] if len(outs) == 1 else outs
-
-
-def _as_operand(name: str, value: Any) -> Any:
-    if name == "where":
-        if value is True:
-            return value
-        mask = _as_array(name, value)
-        return mask if isinstance(value, np.ndarray) else mask.astype(bool, copy=False)
-    if value is None and name in ("mean", "initial"):
-        return None
-    if type(value) is float or (type(value) is int and -(2**63) <= value < 2**63):
-        return value  # the shim takes these itself, and tells the core that their type is weak
-    if type(value) is int and name != "a" and not 0 <= value < 2**64:
-        return float(value)
-    return _as_array(name, value)
-
-
-def _as_output(value: Any) -> Array:
-    if not isinstance(value, np.ndarray):
-        raise TypeError(f"out must be an ndarray, not {type(value).__name__}")
-    return _as_array("out", value)
-
-
-def _as_array(name: str, value: Any) -> Array:
-    if type(value) is np.ndarray:
-        return value
-    _refuse_lossy(name, value)
-    return np.asarray(value)
-
-
-def _refuse_lossy(name: str, value: Any) -> None:
-    """Raise for a value that `np.asarray` would strip of meaning, or would move or compute in silence."""
-    if type(value) in _PLAIN_ITEMS or isinstance(value, np.generic):
-        return
-    if isinstance(value, list | tuple):
-        if not _PLAIN_ITEMS.issuperset(map(type, value)):
-            for item in value:
-                _refuse_lossy(name, item)
-    elif problem := _problem(value):
-        raise TypeError(f"ndfold cannot take a {type(value).__name__} for '{name}': {problem}")
-
-
-def _problem(value: Any) -> str | None:
-    if _is_instance(value, "numpy.ma", "MaskedArray"):
-        return "its mask would be lost. Fill it with NaN, by .filled(np.nan), and call a nan function"
-    overrides = getattr(type(value), "__array_function__", None)
-    if overrides is np.ndarray.__array_function__:
-        return None
-    if _is_nullable(value):
-        return "its missing values would be lost. Pass .to_numpy(float, na_value=np.nan) to a nan function"
-    if hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None:
-        return "it is lazy, and may not fit in memory. Call .compute() first"
-    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
-        return "tensors are not supported. Pass np.from_dlpack(...) for a view of one on the CPU"
-    if overrides:
-        return "what it adds, such as units, would be lost. Pass np.asarray(...) for the bare values"
-    return None
-
-
-def _is_nullable(value: Any) -> bool:
-    if _is_instance(value, "pandas", "DataFrame"):
-        dtypes = list(value.dtypes)
-    else:
-        dtypes = [getattr(value, "dtype", None)]
-    missing = getattr(sys.modules.get("pandas"), "NA", None)
-    return missing is not None and any(getattr(dtype, "na_value", None) is missing for dtype in dtypes)
-
-
-def _is_instance(value: Any, module: str, name: str) -> bool:
-    """Test for a class without importing its module: if that is not loaded, no value can be of it."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))

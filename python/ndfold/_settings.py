@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from ndfold import _native
+from ndfold._cuda import devices
 from ndfold._version import __version__
 
 
@@ -49,4 +50,4 @@ def info() -> Info:
     ['version', 'isa', 'threads', 'devices']
     """
     threads, isa = _native.settings()
-    return Info(version=__version__, isa=isa, threads=threads, devices=["cpu"])
+    return Info(version=__version__, isa=isa, threads=threads, devices=devices())

@@ -1,6 +1,6 @@
 // Puts Python arguments into a request: one converter for each field. The core judges the values.
 
-#include "shim.h"
+#include "span.h"
 
 static enum outcome checked(bool suspect) { return suspect && PyErr_Occurred() ? FAILED : TAKEN; }
 
@@ -53,6 +53,10 @@ static enum outcome describe_scalar(struct call *call, PyObject *value, enum ope
 static enum outcome take_operand(struct call *call, PyObject *value, enum operand operand, const ndfold_array **field) {
     *field = &call->arrays[operand];
     if (PyArray_CheckExact(value)) return describe_array(call, (PyArrayObject *)value, &call->arrays[operand]);
+    if (call->allocate && Py_IS_TYPE(value, span_type)) {
+        *field = &((struct span *)value)->array;
+        return TAKEN;
+    }
     bool is_output = operand == OUT || operand == SECOND_OUT;
     return is_output || operand == WHERE ? NOT_AN_ARRAY : describe_scalar(call, value, operand);
 }

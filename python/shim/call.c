@@ -2,6 +2,7 @@
 
 #include "loader.h"
 #include "signals.h"
+#include "span.h"
 
 // Releasing the GIL and asking for the results' shape first cost about 1% at this many elements.
 #define LARGE_ELEMENTS 32768
@@ -57,7 +58,7 @@ static PyObject *copy_result(const ndfold_result *result) {
 }
 
 // Takes over the references to both results.
-static PyObject *pair_of(PyObject *first, PyObject *second, PyObject *type) {
+PyObject *pair_of(PyObject *first, PyObject *second, PyObject *type) {
     PyObject *pair = NULL;
     if (first && second) {
         pair = type == Py_None ? PyTuple_Pack(2, first, second) : PyObject_CallFunctionObjArgs(type, first, second, NULL);
@@ -109,6 +110,7 @@ PyObject *run_call(struct call *call, PyObject *pair_type) {
     static unsigned calls;
     if (!load_core()) return NULL;
     if (++calls % 1024 == 0) secure_handlers();
+    if (call->request.input->device) return run_on_gpu(call, pair_type);
     ndfold_reply reply;
     int64_t elements = size_of(call->request.input);
     if (call->out[0] || call->out[1]) return run_into_out(call, &reply, elements, pair_type);

@@ -74,7 +74,8 @@ static PyObject *dispatch_in_python(const struct function *function, const struc
     return result;
 }
 
-static inline PyObject *apply(const struct function *function, const struct arguments *arguments, bool may_dispatch) {
+static inline PyObject *apply(const struct function *function, const struct arguments *arguments, bool may_dispatch,
+                              PyObject *allocate) {
     unsigned missing = function->required & ~arguments->given;
     if (missing) {
         refuse(function, "is missing the required argument", function->parameters[__builtin_ctz(missing)].name);
@@ -82,6 +83,7 @@ static inline PyObject *apply(const struct function *function, const struct argu
     }
     struct call call;
     memcpy(&call, &function->defaults, offsetof(struct call, axes));
+    call.allocate = allocate;
     for (unsigned left = arguments->given; left; left &= left - 1) {
         const struct parameter *parameter = &function->parameters[__builtin_ctz(left)];
         PyObject *value = arguments->values[__builtin_ctz(left)];
@@ -108,12 +110,12 @@ static PyObject *enter(PyObject *holder, PyObject *const *values, Py_ssize_t cou
         PyObject *name = PyTuple_GetItem(keywords, i);
         if (!add_keyword(function, &arguments, name, values[count + i], function->positional_only)) return NULL;
     }
-    return apply(function, &arguments, true);
+    return apply(function, &arguments, true, NULL);
 }
 
 PyObject *call_function(PyObject *module, PyObject *args) {
-    PyObject *builtin, *named, *name, *value;
-    if (!PyArg_ParseTuple(args, "O!O!", &PyCFunction_Type, &builtin, &PyDict_Type, &named)) return NULL;
+    PyObject *builtin, *named, *name, *value, *allocate = NULL;
+    if (!PyArg_ParseTuple(args, "O!O!|O", &PyCFunction_Type, &builtin, &PyDict_Type, &named, &allocate)) return NULL;
     if (PyCFunction_GetFunction(builtin) != (PyCFunction)(void (*)(void))enter) {
         return PyErr_Format(PyExc_TypeError, "%R is not a function of ndfold", builtin);
     }
@@ -122,7 +124,7 @@ PyObject *call_function(PyObject *module, PyObject *args) {
     for (Py_ssize_t position = 0; PyDict_Next(named, &position, &name, &value);) {
         if (!add_keyword(function, &arguments, name, value, 0)) return NULL;
     }
-    return apply(function, &arguments, false);
+    return apply(function, &arguments, false, allocate);
 }
 
 static int32_t operation_named(const char *name) {

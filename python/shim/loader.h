@@ -4,8 +4,11 @@
 
 #include "shim.h"
 
+#include "ndfold_cuda.h"
+
 #define CORE_FUNCTIONS(X) \
     X(ndfold_run)         \
+    X(ndfold_cuda)        \
     X(ndfold_get_settings) \
     X(ndfold_set_num_threads)
 

@@ -3,6 +3,7 @@
 #define IMPORTS_NUMPY
 #include "loader.h"
 #include "signals.h"
+#include "span.h"
 
 static PyObject *settings(PyObject *module, PyObject *unused) {
     if (!load_core()) return NULL;
@@ -25,6 +26,8 @@ static PyObject *set_num_threads(PyObject *module, PyObject *value) {
 static PyMethodDef methods[] = {
     {"bind", bind_function, METH_VARARGS},
     {"call", call_function, METH_VARARGS},
+    {"cuda", cuda_command, METH_VARARGS},
+    {"span_from_capsule", span_from_capsule, METH_VARARGS},
     {"settings", settings, METH_NOARGS},
     {"set_num_threads", set_num_threads, METH_O},
     {NULL},
@@ -37,5 +40,7 @@ PyMODINIT_FUNC PyInit__native(void) {
         init_loader() < 0) {
         return NULL;
     }
-    return PyModule_Create(&definition);
+    PyObject *module = PyModule_Create(&definition);
+    if (module && init_spans(module) < 0) Py_CLEAR(module);
+    return module;
 }

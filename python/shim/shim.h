@@ -30,6 +30,7 @@ enum operand { INPUT, OUT, SECOND_OUT, WHERE, INITIAL, MEAN, RANKS, OPERAND_COUN
 struct call {
     ndfold_request request;
     PyObject *out[NDFOLD_MAX_RESULTS];
+    PyObject *allocate; // makes the results of a call on a GPU
     bool has_correction;
     bool may_be_mapped; // some operand lies in memory that could be a file's
     int64_t axes[NDFOLD_MAX_DIMS];
@@ -47,6 +48,7 @@ converter converter_named(const char *field);
 
 // call.c
 PyObject *run_call(struct call *, PyObject *pair_type);
+PyObject *pair_of(PyObject *first, PyObject *second, PyObject *type);
 
 // dtypes.c
 int init_dtypes(void);

@@ -1,7 +1,7 @@
 """Runs the same tests on another device.
 
-The ``nf`` fixture is the ndfold module. With ``pytest --device MODULE:NAME`` it is instead
-``OnDevice(device)``, where ``device`` has two methods:
+The ``nf`` fixture is the ndfold module. With ``pytest --device cuda`` or ``--device simulator`` it is
+instead ``OnDevice(gpu)``. A device has two functions:
 
     place(array) -> the array on the device, with its strides where the device can hold them
     fetch(result) -> a NumPy array

@@ -72,6 +72,7 @@ std::map<CUdeviceptr, Allocation> &allocations = *new std::map<CUdeviceptr, Allo
 CUctx_st contexts[device_count];
 thread_local std::vector<CUcontext> context_stack;
 pid_t started_in;
+char *memory;
 
 #define REQUIRE(condition, status) \
     if (!(condition)) return CUDA_ERROR_##status
@@ -126,6 +127,7 @@ CUresult cuInit(unsigned) {
     REQUIRE(!visible || *visible, NO_DEVICE);
     if (!started_in) {
         started_in = getpid();
+        memory = (char *)mmap(nullptr, address_space, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         for (CUctx_st &context : contexts) context.default_stream = new_stream(&context);
     }
     STARTED;
@@ -217,7 +219,7 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *p, size_t bytes, CUmemoryPool pool
     ON_STREAM;
     REQUIRE((CUcontext)pool == context, INVALID_VALUE);
     REQUIRE(bytes <= device_bytes - context->bytes_in_use, OUT_OF_MEMORY);
-    static char *next = (char *)mmap(nullptr, address_space, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    static char *next = memory;
     static unsigned count;
     size_t mapped = (bytes + page - 1) / page * page;
     char *pages = std::exchange(next, next + page + mapped) + page;
@@ -251,7 +253,7 @@ CUresult cuMemsetD8Async(CUdeviceptr p, unsigned char value, size_t bytes, CUstr
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
     ON_STREAM;
-    REQUIRE(allocated(to, bytes) && allocated(from, bytes), INVALID_VALUE);
+    for (CUdeviceptr p : {to, from}) REQUIRE(allocated(p, bytes) || p - CUdeviceptr(memory) > address_space, INVALID_VALUE);
     return enqueue(stream, [=] { memcpy((void *)to, (void *)from, bytes); });
 }
 

@@ -3,7 +3,8 @@
 package device
 
 /*
-#cgo LDFLAGS: -ldl
+// gorgonia.org/cu links -lcuda. The linker finds the empty one here first, and driver.c supplies the functions.
+#cgo LDFLAGS: -L${SRCDIR}/stub -ldl
 #include "driver.h"
 */
 import "C"

@@ -7,5 +7,5 @@ cu=$(go mod download -json gorgonia.org/cu | sed -n 's/.*"Dir": "\(.*\)",/\1/p')
     {
         grep -hv '^[[:space:]]*//' "$cu"/*.go ./*.go | grep -o 'C\.cu[A-Z][A-Za-z0-9_]*(' | cut -c3-
         grep -hv '^[[:space:]]*//' "$cu"/*.c calls.c | grep -o '\bcu[A-Z][A-Za-z0-9_]*('
-    } | tr -d '(' | LC_ALL=C sort -u | grep -vx -e cuInit -e 'cu.*AndCopy' -e cuLaunchAndSync | sed 's/.*/FORWARD(&)/'
+    } | tr -d '(' | LC_ALL=C sort -u | grep -vx -e cuInit -e 'cu.*AndCopy' -e cuLaunchAndSync -e cuDeviceGetAttributes | sed 's/.*/FORWARD(&)/'
 } >forwarded.h
