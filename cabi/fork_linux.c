@@ -17,7 +17,8 @@ extern HIDDEN const char __ehdr_start[], etext[]; // the bounds of this library'
 static struct sigaction before_go[NSIG];
 static pthread_key_t exit_hook;
 static bool has_exit_hook;
-static __thread sigset_t mask_before_fork;
+static sigset_t mask_before_fork; // not thread-local: each loaded copy would use up scarce static TLS
+static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
 
 int __real_pthread_key_create(pthread_key_t *key, void (*destructor)(void *));
 void *__real_mmap(void *address, size_t length, int protection, int flags, int file, off_t offset);
@@ -42,10 +43,15 @@ HIDDEN void *__wrap_mmap(void *address, size_t length, int protection, int flags
 static void hold_signals(void) {
     sigset_t all;
     sigfillset(&all);
+    pthread_mutex_lock(&forking);
     pthread_sigmask(SIG_SETMASK, &all, &mask_before_fork);
 }
 
-static void release_signals(void) { pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL); }
+static void release_signals(void) {
+    sigset_t mask = mask_before_fork;
+    pthread_mutex_unlock(&forking);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
 
 static void restore_handlers(void) {
     for (int number = 1; number < NSIG; number++) {

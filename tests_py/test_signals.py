@@ -1,0 +1,135 @@
+"""Ctrl-C, memory that vanishes, and other people's signal handlers."""
+
+import numpy as np
+import pytest
+
+import ndfold as nf
+from fresh import run_fresh
+
+pytestmark = pytest.mark.host_only
+
+
+def test_ctrl_c_stops_a_call_that_would_take_days():
+    def script():
+        import os
+        import signal
+        import threading
+
+        def tolerate_one(*_):
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            print("handled")
+            threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+        endless = np.broadcast_to(np.arange(1000.0), (1 << 40, 1000))
+        nf.sum([1])
+        signal.signal(signal.SIGINT, tolerate_one)
+        threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            nf.var(endless)
+        except KeyboardInterrupt:
+            print("interrupted", nf.sum(np.arange(1 << 22)))
+
+    assert run_fresh(script).split() == ["handled", "interrupted", str(2**21 * (2**22 - 1))]
+
+
+def test_a_call_whose_interrupts_are_handled_still_gives_its_answer():
+    def script():
+        import os
+        import signal
+        import threading
+
+        def interrupt():
+            for _ in range(20):
+                os.kill(os.getpid(), signal.SIGINT)
+                threading.Event().wait(0.003)
+
+        signal.signal(signal.SIGINT, lambda *_: None)
+        values = np.arange(1 << 22).reshape(4, -1)
+        expected = values.sum(axis=0)
+        thread = threading.Thread(target=interrupt)
+        thread.start()
+        while thread.is_alive():
+            a = values.copy()
+            assert np.array_equal(nf.sum(a, axis=0), expected)
+            assert np.array_equal(nf.sum(a, axis=0, out=a[1]), expected)
+
+    run_fresh(script)
+
+
+@pytest.mark.parametrize("faulthandler", ["never on", "on before", "on after", "off after"])
+def test_a_truncated_memory_map_raises(tmp_path, faulthandler):
+    def script(path, order):
+        import faulthandler
+        import os
+
+        if order in ("on before", "off after"):
+            faulthandler.enable()
+        nf.sum([1])
+        if order == "on after":
+            faulthandler.enable()
+        if order == "off after":
+            faulthandler.disable()
+        mapped = np.memmap(path, np.float32, "w+", shape=(2048, 2048))
+        os.truncate(path, 4096)
+        for call in (
+            lambda: nf.sum(mapped),
+            lambda: nf.argmax(mapped, axis=0),
+            lambda: nf.sum(np.asarray(mapped)[-1, :10]),
+            lambda: nf.sum(np.ones((2, 2048), np.float32), axis=0, out=mapped[-1]),
+        ):
+            try:
+                call()
+            except OSError as error:
+                print("truncated" in str(error))
+        print(nf.sum(mapped[0, :1024]))
+
+    assert run_fresh(script, str(tmp_path / "map"), faulthandler).split() == ["True"] * 4 + ["0.0"]
+
+
+def test_a_profilers_handler_is_moved_to_the_signal_stack():
+    def script():
+        import ctypes
+        import signal
+
+        libc = ctypes.CDLL(None)
+        values = np.ones(1 << 22)
+        nf.sum([1])
+        libc.signal(signal.SIGPROF, libc.getpid)  # any harmless C function, installed without SA_ONSTACK
+        signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
+        assert all(nf.sum(values) == len(values) for _ in range(100))
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        action = (ctypes.c_int * 64)()
+        libc.sigaction(signal.SIGPROF, None, action)
+        flags, sa_onstack = action[34], 0x08000000
+        assert flags & sa_onstack
+
+    run_fresh(script)
+
+
+def test_the_cores_threads_do_not_take_a_signal_that_the_program_waits_for():
+    def script():
+        import os
+        import signal
+
+        nf.sum(np.ones(1 << 22))
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        os.kill(os.getpid(), signal.SIGTERM)
+        print(signal.sigwait([signal.SIGTERM]).name)
+
+    assert run_fresh(script, OPENBLAS_NUM_THREADS="1") == "SIGTERM"
+
+
+def test_too_little_address_space_raises_and_can_be_put_right():
+    def script():
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, hard))
+        try:
+            nf.sum([1, 2])
+        except MemoryError as error:
+            print("address space" in str(error))
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+        print(nf.sum([1, 2]))
+
+    assert run_fresh(script, OPENBLAS_NUM_THREADS="1").split() == ["True", "3"]
