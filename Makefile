@@ -7,7 +7,7 @@ VENV := .venv
 PYTHON ?= $(VENV)/bin/python
 ENVIRONMENT := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
 STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 go
-STATICCHECK := honnef.co/go/tools/cmd/staticcheck@latest
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
 .PHONY: build test test-go test-plain test-avx2 test-py demo lint generate wheel clean
 
