@@ -153,3 +153,14 @@ def test_no_call_keeps_a_reference_or_memory():
         tracemalloc.stop()
     assert counts_after == counts_before
     assert bytes_after - bytes_before < 8000  # one object lost by one of the calls would be 12,000
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64])
+def test_a_scalar_that_is_kept_is_never_reused(dtype):
+    kept = []
+    for value in range(12):
+        result = nf.max(np.array([value], dtype))
+        assert (result, type(result)) == (value, dtype)
+        if value % 3 == 0:
+            kept.append(memoryview(result) if value % 2 else result)
+    assert [np.asarray(result).item() for result in kept] == [0, 3, 6, 9]

@@ -1,4 +1,4 @@
-// Crosses into the core with a filled request, and makes Python objects of the results.
+// Crosses into the core with a filled request, in the way that suits its size.
 
 #include "loader.h"
 #include "signals.h"
@@ -36,36 +36,6 @@ static int32_t cross_interruptibly(struct call *call, ndfold_reply *reply) {
         if (call->request.cancel) unwatch_interrupts();
     }
     return status;
-}
-
-static PyObject *new_array(const ndfold_array *layout) {
-    PyArray_Descr *descriptor = dtype_to_numpy(layout->dtype);
-    if (!descriptor) return NULL;
-    Py_INCREF((PyObject *)descriptor);
-    const npy_intp *strides = layout->ndim > 1 ? (const npy_intp *)layout->strides : NULL;
-    return PyArray_NewFromDescr(&PyArray_Type, descriptor, layout->ndim, (const npy_intp *)layout->shape, strides, NULL,
-                                0, NULL);
-}
-
-static PyObject *copy_result(const ndfold_result *result) {
-    if (result->array.ndim == 0) {
-        PyArray_Descr *descriptor = dtype_to_numpy(result->array.dtype);
-        return descriptor ? PyArray_Scalar(result->array.data, descriptor, NULL) : NULL;
-    }
-    PyObject *array = new_array(&result->array);
-    if (array) memcpy(PyArray_DATA((PyArrayObject *)array), result->array.data, result->size);
-    return array;
-}
-
-// Takes over the references to both results.
-PyObject *pair_of(PyObject *first, PyObject *second, PyObject *type) {
-    PyObject *pair = NULL;
-    if (first && second) {
-        pair = type == Py_None ? PyTuple_Pack(2, first, second) : PyObject_CallFunctionObjArgs(type, first, second, NULL);
-    }
-    Py_XDECREF(first);
-    Py_XDECREF(second);
-    return pair;
 }
 
 static PyObject *fail(int32_t status, const ndfold_reply *reply) {

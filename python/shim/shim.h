@@ -48,7 +48,6 @@ converter converter_named(const char *field);
 
 // call.c
 PyObject *run_call(struct call *, PyObject *pair_type);
-PyObject *pair_of(PyObject *first, PyObject *second, PyObject *type);
 
 // dtypes.c
 int init_dtypes(void);
@@ -63,5 +62,10 @@ PyObject *import_from(const char *module, const char *name);
 int init_functions(void);
 PyObject *bind_function(PyObject *module, PyObject *args);
 PyObject *call_function(PyObject *module, PyObject *args);
+
+// results.c
+PyObject *new_array(const ndfold_array *layout);
+PyObject *copy_result(const ndfold_result *);                         // a scalar if it has no dimensions
+PyObject *pair_of(PyObject *first, PyObject *second, PyObject *type); // takes over both references
 
 #endif
