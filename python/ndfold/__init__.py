@@ -21,6 +21,7 @@ from ndfold._nan_reductions import (
     nansum,
     nanvar,
 )
+from ndfold._quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ndfold._reductions import (
     all,
     any,
@@ -39,17 +40,21 @@ from ndfold._reductions import (
     sum,
     var,
 )
+from ndfold._selection import TopK, argnth_element, argpartition, nth_element, partition, top_k
 from ndfold._settings import get_num_threads, info, set_num_threads
 from ndfold._version import __version__
 
 __all__ = [
     "DeviceArray",
     "DeviceError",
+    "TopK",
     "__version__",
     "all",
     "any",
     "argmax",
     "argmin",
+    "argnth_element",
+    "argpartition",
     "count_nonzero",
     "devices",
     "get_num_threads",
@@ -58,23 +63,32 @@ __all__ = [
     "ismin",
     "max",
     "mean",
+    "median",
     "min",
     "minmax",
     "nanargmax",
     "nanargmin",
     "nanmax",
     "nanmean",
+    "nanmedian",
     "nanmin",
     "nanminmax",
+    "nanpercentile",
     "nanprod",
+    "nanquantile",
     "nanstd",
     "nansum",
     "nanvar",
+    "nth_element",
+    "partition",
+    "percentile",
     "prod",
     "ptp",
+    "quantile",
     "set_num_threads",
     "std",
     "sum",
     "to_device",
+    "top_k",
     "var",
 ]

@@ -12,13 +12,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
 
-from . import gpu_reductions, reductions, report
+from . import gpu_reductions, reductions, report, selection
 from .case import Case, pool_order
 from .family import Family, Result
 from .peers import load
 from .race import race
 
-FAMILIES = {family.name: family for family in (*reductions.FAMILIES, *gpu_reductions.FAMILIES)}
+FAMILIES = {
+    family.name: family for family in (*reductions.FAMILIES, *selection.FAMILIES, *gpu_reductions.FAMILIES)
+}
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
