@@ -35,4 +35,14 @@ DEVICE T block_exclusive_sum(T value, T& total) {
   return shuffle_from(T(through - own), warp_index()) + within - value;
 }
 
+// Whether every other block with this blockIdx.x has already been here. If so, what they wrote can be
+// read. There is a ticket for each blockIdx.x, which starts and ends as zero.
+DEVICE bool arrives_last(u32* tickets) {
+  __threadfence();
+  __syncthreads();
+  const bool last = __syncthreads_or(threadIdx.x == 0 && atomicInc(tickets + blockIdx.x, gridDim.y - 1) == gridDim.y - 1);
+  if (last) __threadfence();
+  return last;
+}
+
 }  // namespace ndfold

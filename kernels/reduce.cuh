@@ -74,15 +74,6 @@ DEVICE void merge_rows(typename Fold::State* table, int rows, int width) {
   }
 }
 
-// Whether every other block of this tile has already been here. If so, what they wrote can be read.
-DEVICE bool arrives_last(u32* tickets) {
-  __threadfence();
-  __syncthreads();
-  const bool last = __syncthreads_or(threadIdx.x == 0 && atomicInc(tickets + blockIdx.x, gridDim.y - 1) == gridDim.y - 1);
-  if (last) __threadfence();
-  return last;
-}
-
 // Turns a table of states in shared memory, a column for each slice of the tile, into results. The
 // last of a tile's blocks to arrive merges the states of them all, in an order that does not depend on
 // which block that is. The table has room for a state a thread.
