@@ -86,6 +86,15 @@ DEVICE Unsigned load_readonly(const Unsigned* at) {
 
 #endif
 
+// x, with its origin hidden from the optimiser, which may otherwise work it out afresh at every use.
+template <class T>
+DEVICE T* opaque(T* x) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(x));
+#endif
+  return x;
+}
+
 // The larger or smaller of a and b, or NaN if either is.
 template <bool Largest>
 DEVICE f32 extreme_or_nan(f32 a, f32 b) {

@@ -10,7 +10,7 @@ import (
 )
 
 // Backend enqueues each job on the call's stream. It waits only where an error depends on the data.
-type Backend struct{ backend.Selector }
+type Backend struct{}
 
 // run gives a launcher the queue of the call's device and stream.
 func run[Job any](ctx *backend.Context, job Job, launch func(*device.Queue, Job) error) error {
