@@ -23,7 +23,7 @@ static PyObject *new_scalar(const ndfold_array *value) {
 static PyObject *recycled_scalar(const ndfold_array *value, PyObject *earlier[2], size_t bytes) {
     for (int i = 0; i < 2; i++) {
         if (earlier[i] && Py_REFCNT(earlier[i]) == 1) {
-            memcpy(&PyArrayScalar_VAL(earlier[i], Double), value->data, bytes);
+            memcpy(&((PyDoubleScalarObject *)earlier[i])->obval, value->data, bytes);
             return Py_NewRef(earlier[i]);
         }
     }
