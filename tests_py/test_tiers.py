@@ -13,9 +13,9 @@ LOWER = {"avx512": ["avx2", "plain"], "avx2": ["plain"], "neon": ["plain"], "pla
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("isa", LOWER[ndfold.info().isa])
+@pytest.mark.parametrize("isa", LOWER[ndfold.info()["isa"]])
 def test_lower_tier(isa):
-    script = f"import ndfold, pytest; assert ndfold.info().isa == {isa!r}; exit(pytest.console_main())"
+    script = f"import ndfold, pytest; assert ndfold.info()['isa'] == {isa!r}; exit(pytest.console_main())"
     options = ["-q", "-m", "every_tier", "-p", "no:cacheprovider", "--maxfail=5", Path(__file__).parent]
     environment = os.environ | {"NDFOLD_ISA": isa}
     run = subprocess.run(
