@@ -19,6 +19,7 @@ import (
 type Ptr = uint64
 
 const (
+	loadBytes        = 16 // a kernel may load the whole aligned word round an element
 	scratchAlignment = 256
 	counterBytes     = 64 << 10
 	arenaBytes       = 2<<20 - counterBytes
@@ -39,7 +40,7 @@ func (q *Queue) Allocate(bytes int) Ptr {
 		return 0
 	}
 	var p C.CUdeviceptr
-	if err := check(C.cuMemAllocFromPoolAsync(&p, C.size_t(max(bytes, 1)), q.pool, q.rawStream())); err != nil {
+	if err := check(C.cuMemAllocFromPoolAsync(&p, C.size_t(roundUp(max(bytes, 1), loadBytes)), q.pool, q.rawStream())); err != nil {
 		q.note(fmt.Sprintf("allocating %d bytes on cuda:%d", bytes, q.ordinal), err)
 		return 0
 	}
@@ -82,9 +83,11 @@ func (q *Queue) Counters(n int) Ptr {
 
 func carve(base Ptr, used *int, bytes int) Ptr {
 	p := base + Ptr(*used)
-	*used += (bytes + scratchAlignment - 1) &^ (scratchAlignment - 1)
+	*used += roundUp(bytes, scratchAlignment)
 	return p
 }
+
+func roundUp(n, powerOfTwo int) int { return (n + powerOfTwo - 1) &^ (powerOfTwo - 1) }
 
 // keepWorkspaces is turned off under memory checkers, which see only the ends of separate allocations.
 var keepWorkspaces = NewTunable("device.workspaces", 1)
