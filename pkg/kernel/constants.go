@@ -1,0 +1,23 @@
+package kernel
+
+// Constants that words load from memory, which is cheaper than building them inside a loop.
+var (
+	Ramp     [2 * Slack]int8 // Slack ones, then zeros
+	Units    [Slack / 4]int32
+	Sixteens [Slack / 4]uint32
+
+	// SplitMagic holds, for unsigned and then signed integers, the bits of 2**84 (with the sign
+	// bit of the upper half, if signed) and those of 2**52.
+	SplitMagic = [2][2][4]uint64{
+		{splat(0x4530000000000000), splat(0x4330000000000000)},
+		{splat(0x4530000080000000), splat(0x4330000000000000)},
+	}
+)
+
+func splat(x uint64) [4]uint64 { return [4]uint64{x, x, x, x} }
+
+func init() {
+	for i := range Slack {
+		Ramp[i], Units[i/4], Sixteens[i/4] = 1, 1, 16
+	}
+}

@@ -1,0 +1,119 @@
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/dtype"
+)
+
+// SumLoops add a tile to its states.
+type SumLoops struct {
+	Along, Across func(*Tile, *Sums)
+}
+
+// Pivoting says where a variance's pivots come from.
+type Pivoting int
+
+// The kinds of pivoting.
+const (
+	FindPivot Pivoting = iota // taken from the data, for a state that has no element yet
+	KeepPivot                 // already in the states
+	FixedMean                 // already in the states, and standing for the mean
+)
+
+// SpreadLoops add a tile to the states of a variance.
+type SpreadLoops struct {
+	Along, Across func(*Tile, *Spreads, Pivoting)
+	// Settle centres n states on their means. It reports whether some state lost digits to a
+	// poor pivot, or has Squares of +Inf that shrinking may cure.
+	Settle func(s *Spreads, n int, pivoting Pivoting) bool
+	// Finish turns n settled states into variances, or their roots, in Squares.
+	Finish func(s *Spreads, n int, ddof float64, root, needsFreedom bool)
+}
+
+// ProductLoops multiply a tile into its states.
+type ProductLoops struct {
+	Across func(*Tile, *Products)
+	// Finish turns n states into products, in Mantissa.
+	Finish func(s *Products, n int)
+}
+
+// KeyClass says how elements become keys: signed integers of their own width, of which the
+// greatest is wanted.
+type KeyClass int
+
+// The key classes.
+const (
+	Integer KeyClass = iota // x ^ Flip
+	Float                   // the magnitude with the sign of x ^ Flip, or the key NaN
+	Truth                   // (-1 where the magnitude is zero, else 0) ^ Flip
+	KeyClassCount
+)
+
+// KeyRule holds the constants of one ordering, each of which fits the key's width.
+type KeyRule struct {
+	Flip      int64
+	Magnitude int64 // the bits that are not signs
+	Infinity  int64 // the greatest magnitude that is not NaN
+	NaN       int64 // the key of every NaN
+}
+
+// OrderLoops raise their states to the greatest key of a tile.
+type OrderLoops struct {
+	Along, Across func(*Tile, *Extremes, *KeyRule)
+	// Values turns n keys back into elements, in place. A Truth key gives 0 or 1.
+	Values func(s *Extremes, n int, rule *KeyRule)
+	// Ties writes an integer of the key's width for each element, with no gaps between rows:
+	// 1 where its key is its state's, and 0 elsewhere.
+	Ties func(marks unsafe.Pointer, t *Tile, s *Extremes, rule *KeyRule, along bool)
+}
+
+// CountLoops add to Total how many elements have a bit of magnitude set.
+type CountLoops struct {
+	Along, Across func(t *Tile, s *Sums, magnitude int64)
+}
+
+// Cast converts n elements, and up to a vector more.
+type Cast func(dst, src unsafe.Pointer, n int)
+
+// Picking describes a gather in which each 16 bytes of output come from a short window of input.
+type Picking struct {
+	Patterns [MaxPatterns][Slack]int8 // the shuffle of each 16 bytes of the window
+	Count    int                      // of patterns in use
+	Size     int                      // of an element
+	Stride   int
+	Offset   int // of the window from its first element
+}
+
+// MaxPatterns bounds a window, beyond which scalar loads are as fast.
+const MaxPatterns = 4
+
+// Tables are the loops of one tier. Those indexed by size serve every type of that many bytes.
+type Tables struct {
+	Sum     [dtype.Count][GapsCount]SumLoops
+	Spread  [dtype.Count][GapsCount]SpreadLoops
+	Product [dtype.Count][GapsCount]ProductLoops
+	Order   [9][KeyClassCount]struct{ Plain, Indexed OrderLoops }
+	Count   [9]CountLoops
+	Cast    [dtype.Count][dtype.Count]Cast // by source and target, for the pairs that have a loop
+
+	// Divide turns n sums into means, by Count where length is negative. FoldLost adds Lost to them.
+	Divide   func(s *Sums, n int, length float64)
+	FoldLost func(s *Sums, n int)
+	// RoundToOdd drops the last 40 bits of n float64, so that a way through float32 to a 16-bit
+	// float rounds once.
+	RoundToOdd Cast
+	// Blank puts fill in each of n elements whose flag, keep bytes away, is zero.
+	Blank [9]func(data unsafe.Pointer, keep, n int, fill int64)
+
+	// The rest are nil on the plain tier. They write no more than asked, need n elements to
+	// fill a vector, and may read 16 bytes from the start of any element.
+	VectorBytes int
+	Pick        func(dst, src unsafe.Pointer, n int, picking *Picking)
+	// Transpose reads n rows, stride bytes apart, and writes each of their first columns to dst
+	// plus its offset. The columns span at most 16 bytes.
+	Transpose [9]func(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int)
+}
+
+// Tiers holds every tier's loops. Importing a package of gen fills its part.
+var Tiers [TierCount]Tables
