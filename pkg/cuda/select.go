@@ -57,7 +57,7 @@ func quantiles(q *device.Queue, job *backend.QuantileJob) error {
 	if err != nil {
 		return err
 	}
-	s.job.valueStep = job.OutStep / job.Out.Type.Size()
+	s.job.valueStep, s.repeats = job.OutStep/job.Out.Type.Size(), len(job.Rules) > maxRules
 	for first := 0; first < len(job.Rules); first += maxRules {
 		wanted := s.ranksBy(job.Rules[first:min(first+maxRules, len(job.Rules))], quantileResults[job.Out.Type])
 		if wanted.nans = nansSpread; job.SkipNaN {

@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	// Scratch may take this much or a tenth of the input, whichever is more. It leaves room under the
-	// contract's 16 MB for the pieces that are too small to count.
+	// Scratch may take this much or an eleventh of the input, which leaves room under the promised
+	// 16 MB or tenth for the pieces that are too small to count.
 	selectScratchMin = device.NewTunable("select.scratch_min", 14<<20)
 	// Slices side by side are copied into rows if the scratch holds so many at once.
 	turnSlicesMin = device.NewTunable("select.turn_slices_min", 8)
@@ -80,7 +80,7 @@ type selection struct {
 	job     selectJob
 	size    int  // of an element
 	budget  int  // bytes of scratch that are still to be had
-	isBatch bool // one of several
+	repeats bool // whether the same work follows again in this call
 
 	within, across []stridedAxis
 }
@@ -88,7 +88,8 @@ type selection struct {
 // newSelection walks each slice in logical order. Values and indices need not both be given.
 func newSelection(q *device.Queue, in *array.View, axes array.Axes, reverse bool, values, indices *array.View) (*selection, error) {
 	s := &selection{q: q, size: in.Type.Size()}
-	s.budget = max(selectScratchMin.Get(), in.Size()*s.size/11)
+	low, high := in.Extent() // a broadcast view is larger than its memory
+	s.budget = max(selectScratchMin.Get(), min(in.Size()*s.size, high-low)/11)
 	var loop plan.Loop
 	loop.Build(in, axes, true, values, indices)
 	across, err := stridedAxes(loop.Kept, in, values, indices)
@@ -176,7 +177,7 @@ func (s *selection) inBatches(perSlice, share int, work func(batch *selection, s
 	count := min(max(share/max(perSlice, 1), 1), s.job.count, maxBatch)
 	count = ceilDiv(s.job.count, ceilDiv(s.job.count, count)) // so that the last batch is no runt
 	var scratch device.Ptr
-	if bytes := count * perSlice; bytes > 0 && !s.isBatch {
+	if bytes := count * perSlice; bytes > 0 && !s.repeats {
 		scratch = s.q.Scratch(bytes)
 	} else if bytes > 0 {
 		scratch = s.q.Allocate(bytes) // Scratch would pile up until the call ends
@@ -184,7 +185,7 @@ func (s *selection) inBatches(perSlice, share int, work func(batch *selection, s
 	}
 	batch := *s
 	batch.budget -= count * perSlice
-	batch.isBatch = s.isBatch || count < s.job.count
+	batch.repeats = s.repeats || count < s.job.count
 	for done := 0; done < s.job.count; done += count {
 		batch.job.first, batch.job.count = s.job.first+done, min(count, s.job.count-done)
 		work(&batch, scratch)

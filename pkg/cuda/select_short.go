@@ -65,7 +65,7 @@ func (s *selection) tightestNetwork(networks []int) (items, lanes int) {
 func (s *selection) launchShort(name string, items, lanes int, wanted ranks, listed int) {
 	s.inBatches(0, math.MaxInt, func(batch *selection, _ device.Ptr) {
 		grid := device.Grid{Blocks: ceilDiv(batch.job.count*lanes, shortThreads), Threads: shortThreads}
-		params := shortParams{batch.job, wanted, listed, bits.TrailingZeros(uint(lanes))}
+		params := shortParams{batch.job, wanted.from(s, batch), listed, bits.TrailingZeros(uint(lanes))}
 		device.Launch(s.q, s.kernel("select_short.cu", name, items), grid, &params)
 	})
 }
