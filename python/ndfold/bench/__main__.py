@@ -12,14 +12,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
 
-from . import gpu_reductions, reductions, report, selection
+from . import gpu_reductions, gpu_selection, reductions, report, selection
 from .case import Case, pool_order
 from .family import Family, Result
 from .peers import load
 from .race import race
 
 FAMILIES = {
-    family.name: family for family in (*reductions.FAMILIES, *selection.FAMILIES, *gpu_reductions.FAMILIES)
+    family.name: family
+    for module in (reductions, selection, gpu_reductions, gpu_selection)
+    for family in module.FAMILIES
 }
 
 

@@ -20,7 +20,7 @@ _FLOATS = ("float32", "float64")
 _MIXED = (*_FLOATS, *_FLOATS, "int32", "int64", "float16", "uint16", "uint8")
 _SCORES = ("float32", "bfloat16")
 _QUANTILES = ((0.25, 0.5, 0.75), (0.05, 0.95), (0.01, 0.1, 0.5, 0.9, 0.99))
-_ORDERS = (patterns.ascending, patterns.descending, patterns.few_valued, patterns.heavy_tailed)
+ORDERS = (patterns.ascending, patterns.descending, patterns.few_valued, patterns.heavy_tailed)
 _HOSTILE = (
     patterns.all_equal,
     patterns.two_valued,
@@ -31,7 +31,7 @@ _HOSTILE = (
 )
 
 
-def _slices(shortest: int, longest: int, axis: int) -> Form:
+def slices_of(shortest: int, longest: int, axis: int) -> Form:
     def form(rng: Random, count: int) -> Shaped:
         length = between(rng, shortest, longest)
         shape = (count // length | 1, length)
@@ -40,8 +40,8 @@ def _slices(shortest: int, longest: int, axis: int) -> Form:
     return form
 
 
-_SHORT, _MIDDLING, _STACK = _slices(3, 30, 1), _slices(100, 10_000, 1), _slices(5, 400, 0)
-_EVERY = (shapes.whole, _MIDDLING, _SHORT, _STACK)
+_SHORT, _MIDDLING, _STACK = slices_of(3, 30, 1), slices_of(100, 10_000, 1), slices_of(5, 400, 0)
+FORMS = (shapes.whole, _MIDDLING, _SHORT, _STACK)
 
 
 def _with_arguments(rng: Random, case: Case) -> Case:
@@ -53,24 +53,25 @@ def _with_arguments(rng: Random, case: Case) -> Case:
     return case if "median" in case.function else replace(case, args=(rng.randrange(length),))
 
 
-def _draw(
+def draw_selections(
     rng: Random,
     count: int,
     functions: Sequence[str],
     dtypes: Sequence[str],
     form: Form,
     values: Values = uniform,
+    megabytes: tuple[float, float] = (10, 100),
 ) -> list[Case]:
     """Like shapes.draw, but a function and type may come up more than once."""
     cases = []
     for _ in range(count):
-        cases += shapes.draw(rng, 1, functions, dtypes, [form], values=values, megabytes=(10, 100))
+        cases += shapes.draw(rng, 1, functions, dtypes, [form], values=values, megabytes=megabytes)
     return [_with_arguments(rng, case) for case in cases]
 
 
 def selection_cases(rng: Random) -> list[Case]:
-    draw, cases = partial(_draw, rng), []
-    for form in _EVERY:
+    draw, cases = partial(draw_selections, rng), []
+    for form in FORMS:
         cases += draw(6, ("median", "median", "nth_element"), _MIXED, form)
         cases += draw(4 if form is _STACK else 2, ["nanmedian"], _FLOATS, form, gappy)
         cases += draw(2, ["quantile"], _FLOATS, form)
@@ -78,11 +79,11 @@ def selection_cases(rng: Random) -> list[Case]:
         cases += draw(1, ["argnth_element"], _FLOATS, form)
         cases += draw(1, ("partition", "argpartition"), _FLOATS, form)
     for shortest, longest in ((16, 100), (100, 5_000), (5_000, 200_000)):
-        cases += draw(6, ["top_k"], _SCORES, _slices(shortest, longest, 1))
-    for values in _ORDERS:
+        cases += draw(6, ["top_k"], _SCORES, slices_of(shortest, longest, 1))
+    for values in ORDERS:
         for form in (shapes.whole, _MIDDLING):
             cases += draw(1, ["median"], _FLOATS, form, values)
-        cases += draw(1, ["top_k"], _SCORES, _slices(1_000, 200_000, 1), values)
+        cases += draw(1, ["top_k"], _SCORES, slices_of(1_000, 200_000, 1), values)
     return cases
 
 
