@@ -123,13 +123,13 @@ func (l *loops) declareSpec(kind token.Token, spec ast.Spec) {
 	}
 }
 
-func (l *loops) instantiate(t tier) string {
+func (l *loops) instantiate(t tier, macros map[string]map[string]macro) string {
 	var body strings.Builder
 	for _, inst := range l.instances {
 		if only, limited := inst.values["tier"]; limited && !slices.Contains(strings.Fields(groups.Replace(only)), t.name) {
 			continue
 		}
-		r := renderer{loops: l, tier: t, values: maps.Clone(l.lanes), suffix: inst.suffix + "_" + t.name}
+		r := renderer{loops: l, tier: t, macros: macros, values: maps.Clone(l.lanes), suffix: inst.suffix + "_" + t.name}
 		maps.Copy(r.values, inst.values)
 		for _, decl := range l.decls {
 			r.counters, r.arrays = map[string]int{}, map[string]bool{}

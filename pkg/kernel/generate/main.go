@@ -58,15 +58,19 @@ func lanePath(t tier, name string) string { return module + "kernel/gen/lane/" +
 func main() {
 	log.SetFlags(0)
 	words := readVocabulary("vocabulary")
+	macros := map[tier]map[string]map[string]macro{}
 	for _, t := range tiers {
+		macros[t] = map[string]map[string]macro{}
 		for _, lane := range laneTypes {
-			emit(filepath.Join("lane", t.name, lane.name, "words.go"), t, lane.name, nil, words.instantiate(t, lane))
+			body := words.instantiate(t, lane)
+			emit(filepath.Join("lane", t.name, lane.name, "words.go"), t, lane.name, []string{"math/bits"}, body)
+			macros[t][lane.name] = readMacros(body)
 		}
 	}
 	for _, folder := range must(os.ReadDir("loops")) {
 		loops := readLoops(filepath.Join("loops", folder.Name()))
 		for _, t := range tiers {
-			emit(filepath.Join(folder.Name(), t.name+".go"), t, folder.Name(), loops.imports, loops.instantiate(t))
+			emit(filepath.Join(folder.Name(), t.name+".go"), t, folder.Name(), loops.imports, loops.instantiate(t, macros[t]))
 		}
 	}
 	removeStale()
@@ -82,7 +86,7 @@ func emit(name string, t tier, pkg string, imports []string, body string) {
 		file.WriteString("//go:build " + t.build + "\n\n")
 	}
 	file.WriteString("package " + pkg + "\n\nimport (\n")
-	candidates := slices.Concat(imports, []string{"math", "math/bits", "simd/archsimd", "unsafe", module + "dtype", module + "kernel"})
+	candidates := slices.Concat(imports, []string{"math", "simd/archsimd", "unsafe", module + "dtype", module + "kernel"})
 	for _, lane := range laneTypes {
 		candidates = append(candidates, lanePath(t, lane.name))
 	}

@@ -18,8 +18,9 @@ type renderer struct {
 	tier     tier
 	values   map[string]string
 	suffix   string
-	counters map[string]int  // the variables of the loops being unrolled
-	arrays   map[string]bool // arrays that became one variable an element
+	macros   map[string]map[string]macro // by lane type and word
+	counters map[string]int              // the variables of the loops being unrolled
+	arrays   map[string]bool             // arrays that became one variable an element
 }
 
 func (r *renderer) render(root ast.Node) string {
@@ -65,6 +66,8 @@ func (r *renderer) rewrite(node ast.Node) (string, bool) {
 		if name, ok := node.X.(*ast.Ident); ok && r.arrays[name.Name] {
 			return fmt.Sprintf("%s_%d", name.Name, r.integer(node.Index)), true
 		}
+	case *ast.CallExpr:
+		return r.expand(node)
 	case *ast.RangeStmt:
 		if r.unrolled[r.line(node)] {
 			return r.unroll(node), true

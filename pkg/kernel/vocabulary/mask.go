@@ -52,7 +52,11 @@ func Both(a, b Mask) Mask         { return a.And(b) }
 func Either(a, b Mask) Mask       { return a.Or(b) }
 func Select(m Mask, a, b Vec) Vec { return a.IfElse(m, b) }
 
-//lane:for avx2: ints floats
+//lane:for avx2: ints
+
+func Keep(m Mask, v Vec) Vec { return v.And(m.ToVEC()) }
+
+//lane:for avx2: floats
 
 func Keep(m Mask, v Vec) Vec { return v.Masked(m) }
 

@@ -10,49 +10,50 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i8"
+	"simd/archsimd"
 	"unsafe"
 )
 
 func init() { kernel.Tiers[i8.Tier].Blank[i8.Size] = blank_i8_avx512 }
 
 func blank_i8_avx512(data unsafe.Pointer, keep, n int, fillBits int64) {
-	fill := i8.Splat(i8.Elem(fillBits))
+	fill := archsimd.BroadcastInt8x64(i8.Elem(fillBits))
 	for i := 0; i < n; i += i8.Lanes {
 		p := unsafe.Add(data, i*i8.Size)
-		i8.Store(p, i8.Select(i8.Equal(i8.Load(unsafe.Add(p, keep)), i8.Zero()), fill, i8.Load(p)))
+		fill.IfElse(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(p, keep))).Equal(i8.Zero()), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))).StoreArray((*[i8.Lanes]i8.Elem)(p))
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[i16.Tier].Blank[i16.Size] = blank_i16_avx512 }
 
 func blank_i16_avx512(data unsafe.Pointer, keep, n int, fillBits int64) {
-	fill := i16.Splat(i16.Elem(fillBits))
+	fill := archsimd.BroadcastInt16x32(i16.Elem(fillBits))
 	for i := 0; i < n; i += i16.Lanes {
 		p := unsafe.Add(data, i*i16.Size)
-		i16.Store(p, i16.Select(i16.Equal(i16.Load(unsafe.Add(p, keep)), i16.Zero()), fill, i16.Load(p)))
+		fill.IfElse(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(p, keep))).Equal(i16.Zero()), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))).StoreArray((*[i16.Lanes]i16.Elem)(p))
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[i32.Tier].Blank[i32.Size] = blank_i32_avx512 }
 
 func blank_i32_avx512(data unsafe.Pointer, keep, n int, fillBits int64) {
-	fill := i32.Splat(i32.Elem(fillBits))
+	fill := archsimd.BroadcastInt32x16(i32.Elem(fillBits))
 	for i := 0; i < n; i += i32.Lanes {
 		p := unsafe.Add(data, i*i32.Size)
-		i32.Store(p, i32.Select(i32.Equal(i32.Load(unsafe.Add(p, keep)), i32.Zero()), fill, i32.Load(p)))
+		fill.IfElse(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(p, keep))).Equal(i32.Zero()), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))).StoreArray((*[i32.Lanes]i32.Elem)(p))
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[i64.Tier].Blank[i64.Size] = blank_i64_avx512 }
 
 func blank_i64_avx512(data unsafe.Pointer, keep, n int, fillBits int64) {
-	fill := i64.Splat(i64.Elem(fillBits))
+	fill := archsimd.BroadcastInt64x8(i64.Elem(fillBits))
 	for i := 0; i < n; i += i64.Lanes {
 		p := unsafe.Add(data, i*i64.Size)
-		i64.Store(p, i64.Select(i64.Equal(i64.Load(unsafe.Add(p, keep)), i64.Zero()), fill, i64.Load(p)))
+		fill.IfElse(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(p, keep))).Equal(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))).StoreArray((*[i64.Lanes]i64.Elem)(p))
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

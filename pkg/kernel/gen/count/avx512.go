@@ -10,6 +10,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i8"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -20,7 +21,7 @@ func init() {
 }
 
 func along_i8_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
-	magnitude := i8.Splat(i8.Elem(magnitudeBits))
+	magnitude := archsimd.BroadcastInt8x64(i8.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i8.Lanes
 	stream := whole / 4 * i8.Bytes
 	for group := range t.Groups {
@@ -32,22 +33,22 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				default:
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
-							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
+							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
 						}(unsafe.Add(p, 0*stream), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
-							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
+							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
 						}(unsafe.Add(p, 1*stream), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
-							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
+							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
 						}(unsafe.Add(p, 2*stream), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
-							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
+							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
 						}(unsafe.Add(p, 3*stream), magnitude))
 					}
 				}
@@ -55,72 +56,72 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 			last := unsafe.Add(start, whole*i8.Bytes)
 			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
 				zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
-					return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
+					return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
 				}(p, magnitude))
 			}
-			zeros += i8.Count(i8.Both(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
-				return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
-			}(last, magnitude), i8.Prefix(t.Width-whole*i8.Lanes)))
+			zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
+				return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
+			}(last, magnitude).And(i8.Prefix(t.Width - whole*i8.Lanes)))
 		}
 		s.Total.Ints()[group] += int64(t.Rows*t.Width - zeros)
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func across_i8_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	var spill [i8.Bytes + 16]byte
-	magnitude, width, stride := i8.Splat(i8.Elem(magnitudeBits)), t.Width, t.RowStride
+	magnitude, width, stride := archsimd.BroadcastInt8x64(i8.Elem(magnitudeBits)), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += rowsAtOnce_i8_avx512 {
 			rows := min(rowsAtOnce_i8_avx512, t.Rows-first)
-			all, p := i8.Splat(i8.Elem(rows)), t.Row(group, first)
+			all, p := archsimd.BroadcastInt8x64(i8.Elem(rows)), t.Row(group, first)
 			for column := 0; column < width; column += i8.Lanes {
 				count := all
 				for k := range rows {
-					count = i8.Add(count, i8.Ones(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
-						return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
-					}(unsafe.Add(p, k*stride+column*i8.Size), magnitude)))
+					count = count.Add(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
+						return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
+					}(unsafe.Add(p, k*stride+column*i8.Size), magnitude).ToInt8x64())
 				}
-				i8.Store(unsafe.Pointer(&spill), i8.Keep(i8.Prefix(width-column), count))
+				count.IfElse(i8.Prefix(width-column), i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 				switch {
 				default:
 					{
 						total := s.Total.At(group*width + column + 0*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 1*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 2*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 3*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 4*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 5*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 6*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 7*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const rowsAtOnce_i16_avx512 = 16
@@ -130,7 +131,7 @@ func init() {
 }
 
 func along_i16_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
-	magnitude := i16.Splat(i16.Elem(magnitudeBits))
+	magnitude := archsimd.BroadcastInt16x32(i16.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i16.Lanes
 	stream := whole / 4 * i16.Bytes
 	for group := range t.Groups {
@@ -142,22 +143,22 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				default:
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
-							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
+							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
 						}(unsafe.Add(p, 0*stream), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
-							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
+							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
 						}(unsafe.Add(p, 1*stream), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
-							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
+							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
 						}(unsafe.Add(p, 2*stream), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
-							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
+							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
 						}(unsafe.Add(p, 3*stream), magnitude))
 					}
 				}
@@ -165,56 +166,56 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 			last := unsafe.Add(start, whole*i16.Bytes)
 			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
 				zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
-					return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
+					return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
 				}(p, magnitude))
 			}
-			zeros += i16.Count(i16.Both(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
-				return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
-			}(last, magnitude), i16.Prefix(t.Width-whole*i16.Lanes)))
+			zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
+				return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
+			}(last, magnitude).And(i16.Prefix(t.Width - whole*i16.Lanes)))
 		}
 		s.Total.Ints()[group] += int64(t.Rows*t.Width - zeros)
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func across_i16_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	var spill [i16.Bytes + 16]byte
-	magnitude, width, stride := i16.Splat(i16.Elem(magnitudeBits)), t.Width, t.RowStride
+	magnitude, width, stride := archsimd.BroadcastInt16x32(i16.Elem(magnitudeBits)), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += rowsAtOnce_i16_avx512 {
 			rows := min(rowsAtOnce_i16_avx512, t.Rows-first)
-			all, p := i16.Splat(i16.Elem(rows)), t.Row(group, first)
+			all, p := archsimd.BroadcastInt16x32(i16.Elem(rows)), t.Row(group, first)
 			for column := 0; column < width; column += i16.Lanes {
 				count := all
 				for k := range rows {
-					count = i16.Add(count, i16.Ones(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
-						return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
-					}(unsafe.Add(p, k*stride+column*i16.Size), magnitude)))
+					count = count.Add(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
+						return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
+					}(unsafe.Add(p, k*stride+column*i16.Size), magnitude).ToInt16x32())
 				}
-				i16.Store(unsafe.Pointer(&spill), i16.Keep(i16.Prefix(width-column), count))
+				count.IfElse(i16.Prefix(width-column), i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 				switch {
 				default:
 					{
 						total := s.Total.At(group*width + column + 0*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 1*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 2*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 3*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const rowsAtOnce_i32_avx512 = 16
@@ -224,7 +225,7 @@ func init() {
 }
 
 func along_i32_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
-	magnitude := i32.Splat(i32.Elem(magnitudeBits))
+	magnitude := archsimd.BroadcastInt32x16(i32.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i32.Lanes
 	stream := whole / 4 * i32.Bytes
 	for group := range t.Groups {
@@ -236,22 +237,22 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				default:
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
-							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
+							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
 						}(unsafe.Add(p, 0*stream), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
-							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
+							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
 						}(unsafe.Add(p, 1*stream), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
-							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
+							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
 						}(unsafe.Add(p, 2*stream), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
-							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
+							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
 						}(unsafe.Add(p, 3*stream), magnitude))
 					}
 				}
@@ -259,48 +260,48 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 			last := unsafe.Add(start, whole*i32.Bytes)
 			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
 				zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
-					return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
+					return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
 				}(p, magnitude))
 			}
-			zeros += i32.Count(i32.Both(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
-				return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
-			}(last, magnitude), i32.Prefix(t.Width-whole*i32.Lanes)))
+			zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
+				return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
+			}(last, magnitude).And(i32.Prefix(t.Width - whole*i32.Lanes)))
 		}
 		s.Total.Ints()[group] += int64(t.Rows*t.Width - zeros)
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func across_i32_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	var spill [i32.Bytes + 16]byte
-	magnitude, width, stride := i32.Splat(i32.Elem(magnitudeBits)), t.Width, t.RowStride
+	magnitude, width, stride := archsimd.BroadcastInt32x16(i32.Elem(magnitudeBits)), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += rowsAtOnce_i32_avx512 {
 			rows := min(rowsAtOnce_i32_avx512, t.Rows-first)
-			all, p := i32.Splat(i32.Elem(rows)), t.Row(group, first)
+			all, p := archsimd.BroadcastInt32x16(i32.Elem(rows)), t.Row(group, first)
 			for column := 0; column < width; column += i32.Lanes {
 				count := all
 				for k := range rows {
-					count = i32.Add(count, i32.Ones(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
-						return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
-					}(unsafe.Add(p, k*stride+column*i32.Size), magnitude)))
+					count = count.Add(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
+						return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
+					}(unsafe.Add(p, k*stride+column*i32.Size), magnitude).ToInt32x16())
 				}
-				i32.Store(unsafe.Pointer(&spill), i32.Keep(i32.Prefix(width-column), count))
+				count.IfElse(i32.Prefix(width-column), i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 				switch {
 				default:
 					{
 						total := s.Total.At(group*width + column + 0*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))).ExtendToInt64()).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
 						total := s.Total.At(group*width + column + 1*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))).ExtendToInt64()).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const rowsAtOnce_i64_avx512 = 16
@@ -310,7 +311,7 @@ func init() {
 }
 
 func along_i64_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
-	magnitude := i64.Splat(i64.Elem(magnitudeBits))
+	magnitude := archsimd.BroadcastInt64x8(i64.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i64.Lanes
 	stream := whole / 4 * i64.Bytes
 	for group := range t.Groups {
@@ -322,22 +323,22 @@ func along_i64_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				default:
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
-							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
+							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
 						}(unsafe.Add(p, 0*stream), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
-							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
+							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
 						}(unsafe.Add(p, 1*stream), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
-							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
+							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
 						}(unsafe.Add(p, 2*stream), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
-							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
+							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
 						}(unsafe.Add(p, 3*stream), magnitude))
 					}
 				}
@@ -345,42 +346,42 @@ func along_i64_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 			last := unsafe.Add(start, whole*i64.Bytes)
 			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
 				zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
-					return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
+					return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
 				}(p, magnitude))
 			}
-			zeros += i64.Count(i64.Both(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
-				return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
-			}(last, magnitude), i64.Prefix(t.Width-whole*i64.Lanes)))
+			zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
+				return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
+			}(last, magnitude).And(i64.Prefix(t.Width - whole*i64.Lanes)))
 		}
 		s.Total.Ints()[group] += int64(t.Rows*t.Width - zeros)
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func across_i64_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	var spill [i64.Bytes + 16]byte
-	magnitude, width, stride := i64.Splat(i64.Elem(magnitudeBits)), t.Width, t.RowStride
+	magnitude, width, stride := archsimd.BroadcastInt64x8(i64.Elem(magnitudeBits)), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += rowsAtOnce_i64_avx512 {
 			rows := min(rowsAtOnce_i64_avx512, t.Rows-first)
-			all, p := i64.Splat(i64.Elem(rows)), t.Row(group, first)
+			all, p := archsimd.BroadcastInt64x8(i64.Elem(rows)), t.Row(group, first)
 			for column := 0; column < width; column += i64.Lanes {
 				count := all
 				for k := range rows {
-					count = i64.Add(count, i64.Ones(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
-						return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
-					}(unsafe.Add(p, k*stride+column*i64.Size), magnitude)))
+					count = count.Add(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
+						return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
+					}(unsafe.Add(p, k*stride+column*i64.Size), magnitude).ToInt64x8())
 				}
-				i64.Store(unsafe.Pointer(&spill), i64.Keep(i64.Prefix(width-column), count))
+				count.IfElse(i64.Prefix(width-column), i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 				switch {
 				default:
 					{
 						total := s.Total.At(group*width + column + 0*i64.Lanes)
-						i64.Store(total, i64.Add(i64.Load(total), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size]))))
+						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

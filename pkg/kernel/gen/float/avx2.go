@@ -12,6 +12,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
 	"math"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -28,48 +29,48 @@ func init() {
 
 func widen_f64_avx2(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f32.LoadReal(unsafe.Add(src, 4*i)))
+		archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(src, 4*i))).ConvertToFloat64().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func narrow_f64_avx2(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
-		f32.StoreReal(unsafe.Add(dst, 4*i), f64.Load(unsafe.Add(src, 8*i)))
+		f32.StoreReal(unsafe.Add(dst, 4*i), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, 8*i))))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func fromInt32_f64_avx2(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f32.Lanes {
-		f32.Store(unsafe.Add(dst, 4*i), f32.FromInts(i32.Load(unsafe.Add(src, 4*i))))
+		archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(src, 4*i))).ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, 4*i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func fromInt64_f64_avx2(dst, src unsafe.Pointer, n int, sign int64) {
 	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f64.Add(f64.SplitInts(i64.Load(unsafe.Add(src, 8*i)), sign)))
+		f64.Add(f64.SplitInts(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i))), sign)).StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func toBFloat16_f64_avx2(dst, src unsafe.Pointer, n int) {
-	one, belowHalf, quiet := i32.Splat(1), i32.Splat(0x7fff), i32.Splat(1<<22)
+	one, belowHalf, quiet := archsimd.BroadcastInt32x8(1), archsimd.BroadcastInt32x8(0x7fff), archsimd.BroadcastInt32x8((1 << 22))
 	for i := 0; i < n; i += f32.Lanes {
-		x := f32.Load(unsafe.Add(src, 4*i))
-		bits := f32.ToBits(x)
-		rounded := i32.Add(bits, i32.Add(belowHalf, i32.And(i32.ShiftRight(bits, 16), one)))
-		i32.StoreHalves(unsafe.Add(dst, 2*i), i32.ShiftRight(i32.Select(f32.IsNaN(x), i32.Or(bits, quiet), rounded), 16))
+		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 4*i)))
+		bits := x.ToBits().BitsToInt32()
+		rounded := bits.Add(belowHalf.Add(bits.ToBits().ShiftAllRight(uint64(16)).BitsToInt32().And(one)))
+		i32.StoreHalves(unsafe.Add(dst, 2*i), bits.Or(quiet).IfElse(x.IsNaN(), rounded).ToBits().ShiftAllRight(uint64(16)).BitsToInt32())
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func roundToOdd_f64_avx2(dst, src unsafe.Pointer, n int) {
-	dropped := i64.Splat(1<<40 - 1)
+	dropped := archsimd.BroadcastInt64x4((1<<40 - 1))
 	for i := 0; i < n; i += f64.Lanes {
-		bits := i64.Load(unsafe.Add(src, 8*i))
-		i64.Store(unsafe.Add(dst, 8*i), i64.AndNot(i64.Or(bits, i64.Add(i64.And(bits, dropped), dropped)), dropped))
+		bits := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i)))
+		bits.Or(bits.And(dropped).Add(dropped)).AndNot(dropped).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, 8*i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

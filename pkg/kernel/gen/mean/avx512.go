@@ -7,6 +7,7 @@ package mean
 import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
+	"simd/archsimd"
 )
 
 func init() {
@@ -16,20 +17,20 @@ func init() {
 
 func foldLost_f64_avx512(s *kernel.Sums, n int) {
 	for i := 0; i < n; i += f64.Lanes {
-		lost := f64.Load(s.Lost.At(i))
-		f64.Store(s.Total.At(i), f64.Add(f64.Load(s.Total.At(i)), f64.Keep(f64.Equal(lost, lost), lost)))
+		lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Lost.At(i)))
+		archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(i))).Add(lost.IfElse(lost.Equal(lost), f64.Vec{})).StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func divide_f64_avx512(s *kernel.Sums, n int, length float64) {
 	count := f64.Splat(length)
-	counted := f64.Any(f64.Greater(f64.Zero(), count))
+	counted := f64.Zero().Greater(count).ToBits() != 0
 	for i := 0; i < n; i += f64.Lanes {
 		if counted {
-			count = f64.Load(s.Count.At(i))
+			count = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i)))
 		}
-		f64.Store(s.Total.At(i), f64.Div(f64.Load(s.Total.At(i)), count))
+		archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(i))).Div(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

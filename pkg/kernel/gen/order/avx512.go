@@ -10,6 +10,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i8"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -18,219 +19,219 @@ const block_i8_Integer_false_avx512 = 8
 func across_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Integer_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Integer_false_avx512(s, slot))
+				old := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx512(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
-				i8.Store(keyAt_i8_Integer_false_avx512(s, slot), best)
-				if indexed_i8_Integer_false_avx512 && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx512(s, slot)))
+				if indexed_i8_Integer_false_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])), s.Index.At(slot+4*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])), s.Index.At(slot+5*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])), s.Index.At(slot+6*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])), s.Index.At(slot+7*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -238,15 +239,15 @@ func across_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i8_Integer_false_avx512 = 4
 
 func along_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
 	stream := whole / streams_i8_Integer_false_avx512 * i8.Bytes
@@ -260,40 +261,40 @@ func along_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Integer_false_avx512)
+					most_0 = archsimd.BroadcastInt8x64(lowest_i8_Integer_false_avx512)
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Integer_false_avx512)
+					most_1 = archsimd.BroadcastInt8x64(lowest_i8_Integer_false_avx512)
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Integer_false_avx512)
+					most_2 = archsimd.BroadcastInt8x64(lowest_i8_Integer_false_avx512)
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Integer_false_avx512)
+					most_3 = archsimd.BroadcastInt8x64(lowest_i8_Integer_false_avx512)
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 				if class_i8_Integer_false_avx512 == kernel.Integer {
-					return i8.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i8.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i8_Integer_false_avx512 == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i8_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Integer_false_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Integer_false_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -302,68 +303,68 @@ func along_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i8_Integer_false_avx512 == kernel.Truth {
-					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i8_Integer_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -372,23 +373,23 @@ func along_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt8x64(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i8.Any(i8.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Integer_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Integer_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Integer_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -396,17 +397,17 @@ func along_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
-				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Integer_false_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Integer_false_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
 				}
@@ -416,7 +417,7 @@ func along_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -441,55 +442,55 @@ func keyAt_i8_Integer_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer 
 
 func values_i8_Integer_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Integer_false_avx512(s, slot))
-		x := i8.Xor(k, flip)
+		k := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i8_Integer_false_avx512 == kernel.Truth {
-			x = i8.Add(x, one)
+			x = x.Add(one)
 		} else if class_i8_Integer_false_avx512 == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x64()).AndNot(magnitude)
+			x = i8.Vec{}.Sub(k).IfElse(i8.Vec{}.Greater(k), k).Or(sign)
 		}
-		i8.Store(keyAt_i8_Integer_false_avx512(s, slot), x)
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx512(s, slot)))
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i8_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Integer_false_avx512(s, group)))
+		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_Integer_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Integer_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Integer_false_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Integer_false_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i8.Size)
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i8_Integer_true_avx512 = 8
@@ -497,219 +498,219 @@ const block_i8_Integer_true_avx512 = 8
 func across_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Integer_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Integer_true_avx512(s, slot))
+				old := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx512(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Integer_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
-				i8.Store(keyAt_i8_Integer_true_avx512(s, slot), best)
-				if indexed_i8_Integer_true_avx512 && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx512(s, slot)))
+				if indexed_i8_Integer_true_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])), s.Index.At(slot+4*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])), s.Index.At(slot+5*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])), s.Index.At(slot+6*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])), s.Index.At(slot+7*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -717,15 +718,15 @@ func across_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i8_Integer_true_avx512 = 4
 
 func along_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
 	stream := whole / streams_i8_Integer_true_avx512 * i8.Bytes
@@ -739,40 +740,40 @@ func along_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Integer_true_avx512)
+					most_0 = archsimd.BroadcastInt8x64(lowest_i8_Integer_true_avx512)
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Integer_true_avx512)
+					most_1 = archsimd.BroadcastInt8x64(lowest_i8_Integer_true_avx512)
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Integer_true_avx512)
+					most_2 = archsimd.BroadcastInt8x64(lowest_i8_Integer_true_avx512)
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Integer_true_avx512)
+					most_3 = archsimd.BroadcastInt8x64(lowest_i8_Integer_true_avx512)
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 				if class_i8_Integer_true_avx512 == kernel.Integer {
-					return i8.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i8.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i8_Integer_true_avx512 == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i8_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Integer_true_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Integer_true_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -781,68 +782,68 @@ func along_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Integer_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Integer_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i8_Integer_true_avx512 == kernel.Truth {
-					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i8_Integer_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -851,23 +852,23 @@ func along_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt8x64(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i8.Any(i8.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Integer_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Integer_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Integer_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -875,17 +876,17 @@ func along_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
-				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Integer_true_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Integer_true_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
 				}
@@ -895,7 +896,7 @@ func along_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -920,55 +921,55 @@ func keyAt_i8_Integer_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i8_Integer_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Integer_true_avx512(s, slot))
-		x := i8.Xor(k, flip)
+		k := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i8_Integer_true_avx512 == kernel.Truth {
-			x = i8.Add(x, one)
+			x = x.Add(one)
 		} else if class_i8_Integer_true_avx512 == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x64()).AndNot(magnitude)
+			x = i8.Vec{}.Sub(k).IfElse(i8.Vec{}.Greater(k), k).Or(sign)
 		}
-		i8.Store(keyAt_i8_Integer_true_avx512(s, slot), x)
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx512(s, slot)))
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i8_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Integer_true_avx512(s, group)))
+		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_Integer_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Integer_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Integer_true_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Integer_true_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i8.Size)
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i16_Integer_false_avx512 = 8
@@ -976,203 +977,203 @@ const block_i16_Integer_false_avx512 = 8
 func across_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i16.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Integer_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Integer_false_avx512(s, slot))
+				old := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx512(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
+					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
-				i16.Store(keyAt_i16_Integer_false_avx512(s, slot), best)
-				if indexed_i16_Integer_false_avx512 && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx512(s, slot)))
+				if indexed_i16_Integer_false_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -1180,15 +1181,15 @@ func across_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i16_Integer_false_avx512 = 4
 
 func along_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
 	stream := whole / streams_i16_Integer_false_avx512 * i16.Bytes
@@ -1202,40 +1203,40 @@ func along_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			switch {
 			default:
 				{
-					most_0 = i16.Splat(lowest_i16_Integer_false_avx512)
+					most_0 = archsimd.BroadcastInt16x32(lowest_i16_Integer_false_avx512)
 				}
 				{
-					most_1 = i16.Splat(lowest_i16_Integer_false_avx512)
+					most_1 = archsimd.BroadcastInt16x32(lowest_i16_Integer_false_avx512)
 				}
 				{
-					most_2 = i16.Splat(lowest_i16_Integer_false_avx512)
+					most_2 = archsimd.BroadcastInt16x32(lowest_i16_Integer_false_avx512)
 				}
 				{
-					most_3 = i16.Splat(lowest_i16_Integer_false_avx512)
+					most_3 = archsimd.BroadcastInt16x32(lowest_i16_Integer_false_avx512)
 				}
 			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 				if class_i16_Integer_false_avx512 == kernel.Integer {
-					return i16.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i16.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i16_Integer_false_avx512 == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i16.Prefix(t.Width-whole*i16.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i16_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Integer_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Integer_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -1244,68 +1245,68 @@ func along_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				switch {
 				default:
 					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i16_Integer_false_avx512 == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
 				}
 			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i16.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i16_Integer_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -1314,23 +1315,23 @@ func along_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i16.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt16x32(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Integer_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Integer_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Integer_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -1338,17 +1339,17 @@ func along_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 			column := t.Width - 1
 			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Integer_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Integer_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i16.Size+i16.First(found))
 					break
 				}
@@ -1358,7 +1359,7 @@ func along_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -1383,55 +1384,55 @@ func keyAt_i16_Integer_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer
 
 func values_i16_Integer_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Integer_false_avx512(s, slot))
-		x := i16.Xor(k, flip)
+		k := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i16_Integer_false_avx512 == kernel.Truth {
-			x = i16.Add(x, one)
+			x = x.Add(one)
 		} else if class_i16_Integer_false_avx512 == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x32()).AndNot(magnitude)
+			x = i16.Vec{}.Sub(k).IfElse(i16.Vec{}.Greater(k), k).Or(sign)
 		}
-		i16.Store(keyAt_i16_Integer_false_avx512(s, slot), x)
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx512(s, slot)))
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i16_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Integer_false_avx512(s, group)))
+		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_Integer_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Integer_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Integer_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Integer_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i16.Size)
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i16_Integer_true_avx512 = 8
@@ -1439,203 +1440,203 @@ const block_i16_Integer_true_avx512 = 8
 func across_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i16.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Integer_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Integer_true_avx512(s, slot))
+				old := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx512(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Integer_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
+					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
-				i16.Store(keyAt_i16_Integer_true_avx512(s, slot), best)
-				if indexed_i16_Integer_true_avx512 && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx512(s, slot)))
+				if indexed_i16_Integer_true_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -1643,15 +1644,15 @@ func across_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i16_Integer_true_avx512 = 4
 
 func along_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
 	stream := whole / streams_i16_Integer_true_avx512 * i16.Bytes
@@ -1665,40 +1666,40 @@ func along_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			switch {
 			default:
 				{
-					most_0 = i16.Splat(lowest_i16_Integer_true_avx512)
+					most_0 = archsimd.BroadcastInt16x32(lowest_i16_Integer_true_avx512)
 				}
 				{
-					most_1 = i16.Splat(lowest_i16_Integer_true_avx512)
+					most_1 = archsimd.BroadcastInt16x32(lowest_i16_Integer_true_avx512)
 				}
 				{
-					most_2 = i16.Splat(lowest_i16_Integer_true_avx512)
+					most_2 = archsimd.BroadcastInt16x32(lowest_i16_Integer_true_avx512)
 				}
 				{
-					most_3 = i16.Splat(lowest_i16_Integer_true_avx512)
+					most_3 = archsimd.BroadcastInt16x32(lowest_i16_Integer_true_avx512)
 				}
 			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 				if class_i16_Integer_true_avx512 == kernel.Integer {
-					return i16.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i16.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i16_Integer_true_avx512 == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i16.Prefix(t.Width-whole*i16.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i16_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Integer_true_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Integer_true_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -1707,68 +1708,68 @@ func along_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				switch {
 				default:
 					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Integer_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Integer_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i16_Integer_true_avx512 == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
 				}
 			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i16.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i16_Integer_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -1777,23 +1778,23 @@ func along_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i16.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt16x32(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Integer_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Integer_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Integer_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -1801,17 +1802,17 @@ func along_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 			column := t.Width - 1
 			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Integer_true_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Integer_true_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i16.Size+i16.First(found))
 					break
 				}
@@ -1821,7 +1822,7 @@ func along_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -1846,55 +1847,55 @@ func keyAt_i16_Integer_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer 
 
 func values_i16_Integer_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Integer_true_avx512(s, slot))
-		x := i16.Xor(k, flip)
+		k := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i16_Integer_true_avx512 == kernel.Truth {
-			x = i16.Add(x, one)
+			x = x.Add(one)
 		} else if class_i16_Integer_true_avx512 == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x32()).AndNot(magnitude)
+			x = i16.Vec{}.Sub(k).IfElse(i16.Vec{}.Greater(k), k).Or(sign)
 		}
-		i16.Store(keyAt_i16_Integer_true_avx512(s, slot), x)
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx512(s, slot)))
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i16_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Integer_true_avx512(s, group)))
+		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_Integer_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Integer_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Integer_true_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Integer_true_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i16.Size)
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i32_Integer_false_avx512 = 8
@@ -1902,195 +1903,195 @@ const block_i32_Integer_false_avx512 = 8
 func across_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i32.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Integer_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Integer_false_avx512(s, slot))
+				old := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx512(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
+					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				i32.Store(keyAt_i32_Integer_false_avx512(s, slot), best)
-				if indexed_i32_Integer_false_avx512 && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx512(s, slot)))
+				if indexed_i32_Integer_false_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -2098,15 +2099,15 @@ func across_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i32_Integer_false_avx512 = 4
 
 func along_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
 	stream := whole / streams_i32_Integer_false_avx512 * i32.Bytes
@@ -2120,40 +2121,40 @@ func along_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			switch {
 			default:
 				{
-					most_0 = i32.Splat(lowest_i32_Integer_false_avx512)
+					most_0 = archsimd.BroadcastInt32x16(lowest_i32_Integer_false_avx512)
 				}
 				{
-					most_1 = i32.Splat(lowest_i32_Integer_false_avx512)
+					most_1 = archsimd.BroadcastInt32x16(lowest_i32_Integer_false_avx512)
 				}
 				{
-					most_2 = i32.Splat(lowest_i32_Integer_false_avx512)
+					most_2 = archsimd.BroadcastInt32x16(lowest_i32_Integer_false_avx512)
 				}
 				{
-					most_3 = i32.Splat(lowest_i32_Integer_false_avx512)
+					most_3 = archsimd.BroadcastInt32x16(lowest_i32_Integer_false_avx512)
 				}
 			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 				if class_i32_Integer_false_avx512 == kernel.Integer {
-					return i32.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i32.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i32_Integer_false_avx512 == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i32.Prefix(t.Width-whole*i32.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i32_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Integer_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Integer_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -2162,68 +2163,68 @@ func along_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				switch {
 				default:
 					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i32_Integer_false_avx512 == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
 				}
 			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i32.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i32_Integer_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -2232,23 +2233,23 @@ func along_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i32.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt32x16(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Integer_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Integer_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Integer_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -2256,17 +2257,17 @@ func along_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 			column := t.Width - 1
 			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Integer_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Integer_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i32.Size+i32.First(found))
 					break
 				}
@@ -2276,7 +2277,7 @@ func along_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -2301,55 +2302,55 @@ func keyAt_i32_Integer_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer
 
 func values_i32_Integer_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Integer_false_avx512(s, slot))
-		x := i32.Xor(k, flip)
+		k := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i32_Integer_false_avx512 == kernel.Truth {
-			x = i32.Add(x, one)
+			x = x.Add(one)
 		} else if class_i32_Integer_false_avx512 == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x16()).AndNot(magnitude)
+			x = i32.Vec{}.Sub(k).IfElse(i32.Vec{}.Greater(k), k).Or(sign)
 		}
-		i32.Store(keyAt_i32_Integer_false_avx512(s, slot), x)
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx512(s, slot)))
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i32_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Integer_false_avx512(s, group)))
+		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_Integer_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Integer_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Integer_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Integer_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i32.Size)
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i32_Integer_true_avx512 = 8
@@ -2357,195 +2358,195 @@ const block_i32_Integer_true_avx512 = 8
 func across_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i32.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Integer_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Integer_true_avx512(s, slot))
+				old := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx512(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Integer_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
+					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				i32.Store(keyAt_i32_Integer_true_avx512(s, slot), best)
-				if indexed_i32_Integer_true_avx512 && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx512(s, slot)))
+				if indexed_i32_Integer_true_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -2553,15 +2554,15 @@ func across_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i32_Integer_true_avx512 = 4
 
 func along_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
 	stream := whole / streams_i32_Integer_true_avx512 * i32.Bytes
@@ -2575,40 +2576,40 @@ func along_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			switch {
 			default:
 				{
-					most_0 = i32.Splat(lowest_i32_Integer_true_avx512)
+					most_0 = archsimd.BroadcastInt32x16(lowest_i32_Integer_true_avx512)
 				}
 				{
-					most_1 = i32.Splat(lowest_i32_Integer_true_avx512)
+					most_1 = archsimd.BroadcastInt32x16(lowest_i32_Integer_true_avx512)
 				}
 				{
-					most_2 = i32.Splat(lowest_i32_Integer_true_avx512)
+					most_2 = archsimd.BroadcastInt32x16(lowest_i32_Integer_true_avx512)
 				}
 				{
-					most_3 = i32.Splat(lowest_i32_Integer_true_avx512)
+					most_3 = archsimd.BroadcastInt32x16(lowest_i32_Integer_true_avx512)
 				}
 			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 				if class_i32_Integer_true_avx512 == kernel.Integer {
-					return i32.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i32.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i32_Integer_true_avx512 == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i32.Prefix(t.Width-whole*i32.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i32_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Integer_true_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Integer_true_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -2617,68 +2618,68 @@ func along_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				switch {
 				default:
 					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Integer_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Integer_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i32_Integer_true_avx512 == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
 				}
 			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i32.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i32_Integer_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -2687,23 +2688,23 @@ func along_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i32.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt32x16(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Integer_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Integer_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Integer_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -2711,17 +2712,17 @@ func along_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 			column := t.Width - 1
 			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Integer_true_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Integer_true_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i32.Size+i32.First(found))
 					break
 				}
@@ -2731,7 +2732,7 @@ func along_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -2756,55 +2757,55 @@ func keyAt_i32_Integer_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer 
 
 func values_i32_Integer_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Integer_true_avx512(s, slot))
-		x := i32.Xor(k, flip)
+		k := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i32_Integer_true_avx512 == kernel.Truth {
-			x = i32.Add(x, one)
+			x = x.Add(one)
 		} else if class_i32_Integer_true_avx512 == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x16()).AndNot(magnitude)
+			x = i32.Vec{}.Sub(k).IfElse(i32.Vec{}.Greater(k), k).Or(sign)
 		}
-		i32.Store(keyAt_i32_Integer_true_avx512(s, slot), x)
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx512(s, slot)))
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i32_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Integer_true_avx512(s, group)))
+		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_Integer_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Integer_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Integer_true_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Integer_true_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i32.Size)
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i64_Integer_false_avx512 = 8
@@ -2812,191 +2813,191 @@ const block_i64_Integer_false_avx512 = 8
 func across_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i64.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Integer_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Integer_false_avx512(s, slot))
+				old := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx512(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
+					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
-				i64.Store(keyAt_i64_Integer_false_avx512(s, slot), best)
-				if indexed_i64_Integer_false_avx512 && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx512(s, slot)))
+				if indexed_i64_Integer_false_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -3004,15 +3005,15 @@ func across_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i64_Integer_false_avx512 = 4
 
 func along_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
 	stream := whole / streams_i64_Integer_false_avx512 * i64.Bytes
@@ -3026,40 +3027,40 @@ func along_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			switch {
 			default:
 				{
-					most_0 = i64.Splat(lowest_i64_Integer_false_avx512)
+					most_0 = archsimd.BroadcastInt64x8(lowest_i64_Integer_false_avx512)
 				}
 				{
-					most_1 = i64.Splat(lowest_i64_Integer_false_avx512)
+					most_1 = archsimd.BroadcastInt64x8(lowest_i64_Integer_false_avx512)
 				}
 				{
-					most_2 = i64.Splat(lowest_i64_Integer_false_avx512)
+					most_2 = archsimd.BroadcastInt64x8(lowest_i64_Integer_false_avx512)
 				}
 				{
-					most_3 = i64.Splat(lowest_i64_Integer_false_avx512)
+					most_3 = archsimd.BroadcastInt64x8(lowest_i64_Integer_false_avx512)
 				}
 			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 				if class_i64_Integer_false_avx512 == kernel.Integer {
-					return i64.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i64.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i64_Integer_false_avx512 == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i64.Prefix(t.Width-whole*i64.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i64_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Integer_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Integer_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -3068,68 +3069,68 @@ func along_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				switch {
 				default:
 					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i64_Integer_false_avx512 == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
 				}
 			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i64.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i64_Integer_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -3138,23 +3139,23 @@ func along_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i64.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt64x8(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Integer_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Integer_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Integer_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -3162,17 +3163,17 @@ func along_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 			column := t.Width - 1
 			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Integer_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Integer_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i64.Size+i64.First(found))
 					break
 				}
@@ -3182,7 +3183,7 @@ func along_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -3207,55 +3208,55 @@ func keyAt_i64_Integer_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer
 
 func values_i64_Integer_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Integer_false_avx512(s, slot))
-		x := i64.Xor(k, flip)
+		k := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i64_Integer_false_avx512 == kernel.Truth {
-			x = i64.Add(x, one)
+			x = x.Add(one)
 		} else if class_i64_Integer_false_avx512 == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x8()).AndNot(magnitude)
+			x = i64.Vec{}.Sub(k).IfElse(i64.Vec{}.Greater(k), k).Or(sign)
 		}
-		i64.Store(keyAt_i64_Integer_false_avx512(s, slot), x)
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx512(s, slot)))
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i64_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Integer_false_avx512(s, group)))
+		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_Integer_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Integer_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Integer_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Integer_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i64.Size)
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i64_Integer_true_avx512 = 8
@@ -3263,191 +3264,191 @@ const block_i64_Integer_true_avx512 = 8
 func across_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i64.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Integer_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Integer_true_avx512(s, slot))
+				old := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx512(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Integer_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
+					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
-				i64.Store(keyAt_i64_Integer_true_avx512(s, slot), best)
-				if indexed_i64_Integer_true_avx512 && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx512(s, slot)))
+				if indexed_i64_Integer_true_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -3455,15 +3456,15 @@ func across_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i64_Integer_true_avx512 = 4
 
 func along_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
 	stream := whole / streams_i64_Integer_true_avx512 * i64.Bytes
@@ -3477,40 +3478,40 @@ func along_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			switch {
 			default:
 				{
-					most_0 = i64.Splat(lowest_i64_Integer_true_avx512)
+					most_0 = archsimd.BroadcastInt64x8(lowest_i64_Integer_true_avx512)
 				}
 				{
-					most_1 = i64.Splat(lowest_i64_Integer_true_avx512)
+					most_1 = archsimd.BroadcastInt64x8(lowest_i64_Integer_true_avx512)
 				}
 				{
-					most_2 = i64.Splat(lowest_i64_Integer_true_avx512)
+					most_2 = archsimd.BroadcastInt64x8(lowest_i64_Integer_true_avx512)
 				}
 				{
-					most_3 = i64.Splat(lowest_i64_Integer_true_avx512)
+					most_3 = archsimd.BroadcastInt64x8(lowest_i64_Integer_true_avx512)
 				}
 			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 				if class_i64_Integer_true_avx512 == kernel.Integer {
-					return i64.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i64.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i64_Integer_true_avx512 == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i64.Prefix(t.Width-whole*i64.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i64_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Integer_true_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Integer_true_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -3519,68 +3520,68 @@ func along_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				switch {
 				default:
 					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Integer_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Integer_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i64_Integer_true_avx512 == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
 				}
 			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i64.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i64_Integer_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -3589,23 +3590,23 @@ func along_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i64.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt64x8(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Integer_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Integer_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Integer_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -3613,17 +3614,17 @@ func along_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 			column := t.Width - 1
 			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Integer_true_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Integer_true_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i64.Size+i64.First(found))
 					break
 				}
@@ -3633,7 +3634,7 @@ func along_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -3658,55 +3659,55 @@ func keyAt_i64_Integer_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer 
 
 func values_i64_Integer_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Integer_true_avx512(s, slot))
-		x := i64.Xor(k, flip)
+		k := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i64_Integer_true_avx512 == kernel.Truth {
-			x = i64.Add(x, one)
+			x = x.Add(one)
 		} else if class_i64_Integer_true_avx512 == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x8()).AndNot(magnitude)
+			x = i64.Vec{}.Sub(k).IfElse(i64.Vec{}.Greater(k), k).Or(sign)
 		}
-		i64.Store(keyAt_i64_Integer_true_avx512(s, slot), x)
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx512(s, slot)))
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i64_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Integer_true_avx512(s, group)))
+		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_Integer_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Integer_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Integer_true_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Integer_true_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i64.Size)
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i16_Float_false_avx512 = 8
@@ -3714,203 +3715,203 @@ const block_i16_Float_false_avx512 = 8
 func across_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i16.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Float_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Float_false_avx512(s, slot))
+				old := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx512(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
+					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
-				i16.Store(keyAt_i16_Float_false_avx512(s, slot), best)
-				if indexed_i16_Float_false_avx512 && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx512(s, slot)))
+				if indexed_i16_Float_false_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -3918,15 +3919,15 @@ func across_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i16_Float_false_avx512 = 4
 
 func along_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
 	stream := whole / streams_i16_Float_false_avx512 * i16.Bytes
@@ -3940,40 +3941,40 @@ func along_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i16.Splat(lowest_i16_Float_false_avx512)
+					most_0 = archsimd.BroadcastInt16x32(lowest_i16_Float_false_avx512)
 				}
 				{
-					most_1 = i16.Splat(lowest_i16_Float_false_avx512)
+					most_1 = archsimd.BroadcastInt16x32(lowest_i16_Float_false_avx512)
 				}
 				{
-					most_2 = i16.Splat(lowest_i16_Float_false_avx512)
+					most_2 = archsimd.BroadcastInt16x32(lowest_i16_Float_false_avx512)
 				}
 				{
-					most_3 = i16.Splat(lowest_i16_Float_false_avx512)
+					most_3 = archsimd.BroadcastInt16x32(lowest_i16_Float_false_avx512)
 				}
 			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 				if class_i16_Float_false_avx512 == kernel.Integer {
-					return i16.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i16.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i16_Float_false_avx512 == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i16.Prefix(t.Width-whole*i16.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i16_Float_false_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Float_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Float_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -3982,68 +3983,68 @@ func along_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				switch {
 				default:
 					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i16_Float_false_avx512 == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
 				}
 			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i16.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i16_Float_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -4052,23 +4053,23 @@ func along_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i16.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt16x32(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Float_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Float_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Float_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -4076,17 +4077,17 @@ func along_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 			column := t.Width - 1
 			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Float_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Float_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i16.Size+i16.First(found))
 					break
 				}
@@ -4096,7 +4097,7 @@ func along_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -4121,55 +4122,55 @@ func keyAt_i16_Float_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i16_Float_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Float_false_avx512(s, slot))
-		x := i16.Xor(k, flip)
+		k := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i16_Float_false_avx512 == kernel.Truth {
-			x = i16.Add(x, one)
+			x = x.Add(one)
 		} else if class_i16_Float_false_avx512 == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x32()).AndNot(magnitude)
+			x = i16.Vec{}.Sub(k).IfElse(i16.Vec{}.Greater(k), k).Or(sign)
 		}
-		i16.Store(keyAt_i16_Float_false_avx512(s, slot), x)
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx512(s, slot)))
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i16_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Float_false_avx512(s, group)))
+		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_Float_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Float_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Float_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Float_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i16.Size)
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i16_Float_true_avx512 = 8
@@ -4177,203 +4178,203 @@ const block_i16_Float_true_avx512 = 8
 func across_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i16.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Float_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Float_true_avx512(s, slot))
+				old := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx512(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Float_true_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
+					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
-				i16.Store(keyAt_i16_Float_true_avx512(s, slot), best)
-				if indexed_i16_Float_true_avx512 && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx512(s, slot)))
+				if indexed_i16_Float_true_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -4381,15 +4382,15 @@ func across_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i16_Float_true_avx512 = 4
 
 func along_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
 	stream := whole / streams_i16_Float_true_avx512 * i16.Bytes
@@ -4403,40 +4404,40 @@ func along_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			switch {
 			default:
 				{
-					most_0 = i16.Splat(lowest_i16_Float_true_avx512)
+					most_0 = archsimd.BroadcastInt16x32(lowest_i16_Float_true_avx512)
 				}
 				{
-					most_1 = i16.Splat(lowest_i16_Float_true_avx512)
+					most_1 = archsimd.BroadcastInt16x32(lowest_i16_Float_true_avx512)
 				}
 				{
-					most_2 = i16.Splat(lowest_i16_Float_true_avx512)
+					most_2 = archsimd.BroadcastInt16x32(lowest_i16_Float_true_avx512)
 				}
 				{
-					most_3 = i16.Splat(lowest_i16_Float_true_avx512)
+					most_3 = archsimd.BroadcastInt16x32(lowest_i16_Float_true_avx512)
 				}
 			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 				if class_i16_Float_true_avx512 == kernel.Integer {
-					return i16.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i16.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i16_Float_true_avx512 == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i16.Prefix(t.Width-whole*i16.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i16_Float_true_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Float_true_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Float_true_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -4445,68 +4446,68 @@ func along_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				switch {
 				default:
 					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Float_true_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Float_true_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i16_Float_true_avx512 == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
 				}
 			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i16.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i16_Float_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -4515,23 +4516,23 @@ func along_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i16.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt16x32(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Float_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Float_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Float_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -4539,17 +4540,17 @@ func along_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 			column := t.Width - 1
 			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Float_true_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Float_true_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i16.Size+i16.First(found))
 					break
 				}
@@ -4559,7 +4560,7 @@ func along_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -4584,55 +4585,55 @@ func keyAt_i16_Float_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i16_Float_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Float_true_avx512(s, slot))
-		x := i16.Xor(k, flip)
+		k := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i16_Float_true_avx512 == kernel.Truth {
-			x = i16.Add(x, one)
+			x = x.Add(one)
 		} else if class_i16_Float_true_avx512 == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x32()).AndNot(magnitude)
+			x = i16.Vec{}.Sub(k).IfElse(i16.Vec{}.Greater(k), k).Or(sign)
 		}
-		i16.Store(keyAt_i16_Float_true_avx512(s, slot), x)
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx512(s, slot)))
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i16_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Float_true_avx512(s, group)))
+		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_Float_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Float_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Float_true_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Float_true_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i16.Size)
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i32_Float_false_avx512 = 8
@@ -4640,195 +4641,195 @@ const block_i32_Float_false_avx512 = 8
 func across_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i32.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Float_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Float_false_avx512(s, slot))
+				old := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx512(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
+					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				i32.Store(keyAt_i32_Float_false_avx512(s, slot), best)
-				if indexed_i32_Float_false_avx512 && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx512(s, slot)))
+				if indexed_i32_Float_false_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -4836,15 +4837,15 @@ func across_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i32_Float_false_avx512 = 4
 
 func along_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
 	stream := whole / streams_i32_Float_false_avx512 * i32.Bytes
@@ -4858,40 +4859,40 @@ func along_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i32.Splat(lowest_i32_Float_false_avx512)
+					most_0 = archsimd.BroadcastInt32x16(lowest_i32_Float_false_avx512)
 				}
 				{
-					most_1 = i32.Splat(lowest_i32_Float_false_avx512)
+					most_1 = archsimd.BroadcastInt32x16(lowest_i32_Float_false_avx512)
 				}
 				{
-					most_2 = i32.Splat(lowest_i32_Float_false_avx512)
+					most_2 = archsimd.BroadcastInt32x16(lowest_i32_Float_false_avx512)
 				}
 				{
-					most_3 = i32.Splat(lowest_i32_Float_false_avx512)
+					most_3 = archsimd.BroadcastInt32x16(lowest_i32_Float_false_avx512)
 				}
 			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 				if class_i32_Float_false_avx512 == kernel.Integer {
-					return i32.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i32.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i32_Float_false_avx512 == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i32.Prefix(t.Width-whole*i32.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i32_Float_false_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Float_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Float_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -4900,68 +4901,68 @@ func along_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				switch {
 				default:
 					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i32_Float_false_avx512 == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
 				}
 			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i32.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i32_Float_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -4970,23 +4971,23 @@ func along_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i32.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt32x16(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Float_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Float_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Float_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -4994,17 +4995,17 @@ func along_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 			column := t.Width - 1
 			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Float_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Float_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i32.Size+i32.First(found))
 					break
 				}
@@ -5014,7 +5015,7 @@ func along_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -5039,55 +5040,55 @@ func keyAt_i32_Float_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i32_Float_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Float_false_avx512(s, slot))
-		x := i32.Xor(k, flip)
+		k := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i32_Float_false_avx512 == kernel.Truth {
-			x = i32.Add(x, one)
+			x = x.Add(one)
 		} else if class_i32_Float_false_avx512 == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x16()).AndNot(magnitude)
+			x = i32.Vec{}.Sub(k).IfElse(i32.Vec{}.Greater(k), k).Or(sign)
 		}
-		i32.Store(keyAt_i32_Float_false_avx512(s, slot), x)
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx512(s, slot)))
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i32_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Float_false_avx512(s, group)))
+		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_Float_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Float_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Float_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Float_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i32.Size)
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i32_Float_true_avx512 = 8
@@ -5095,195 +5096,195 @@ const block_i32_Float_true_avx512 = 8
 func across_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i32.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Float_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Float_true_avx512(s, slot))
+				old := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx512(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Float_true_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
+					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				i32.Store(keyAt_i32_Float_true_avx512(s, slot), best)
-				if indexed_i32_Float_true_avx512 && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx512(s, slot)))
+				if indexed_i32_Float_true_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -5291,15 +5292,15 @@ func across_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i32_Float_true_avx512 = 4
 
 func along_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
 	stream := whole / streams_i32_Float_true_avx512 * i32.Bytes
@@ -5313,40 +5314,40 @@ func along_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			switch {
 			default:
 				{
-					most_0 = i32.Splat(lowest_i32_Float_true_avx512)
+					most_0 = archsimd.BroadcastInt32x16(lowest_i32_Float_true_avx512)
 				}
 				{
-					most_1 = i32.Splat(lowest_i32_Float_true_avx512)
+					most_1 = archsimd.BroadcastInt32x16(lowest_i32_Float_true_avx512)
 				}
 				{
-					most_2 = i32.Splat(lowest_i32_Float_true_avx512)
+					most_2 = archsimd.BroadcastInt32x16(lowest_i32_Float_true_avx512)
 				}
 				{
-					most_3 = i32.Splat(lowest_i32_Float_true_avx512)
+					most_3 = archsimd.BroadcastInt32x16(lowest_i32_Float_true_avx512)
 				}
 			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 				if class_i32_Float_true_avx512 == kernel.Integer {
-					return i32.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i32.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i32_Float_true_avx512 == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i32.Prefix(t.Width-whole*i32.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i32_Float_true_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Float_true_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Float_true_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -5355,68 +5356,68 @@ func along_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				switch {
 				default:
 					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Float_true_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Float_true_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i32_Float_true_avx512 == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
 				}
 			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i32.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i32_Float_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -5425,23 +5426,23 @@ func along_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i32.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt32x16(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Float_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Float_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Float_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -5449,17 +5450,17 @@ func along_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 			column := t.Width - 1
 			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Float_true_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Float_true_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i32.Size+i32.First(found))
 					break
 				}
@@ -5469,7 +5470,7 @@ func along_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -5494,55 +5495,55 @@ func keyAt_i32_Float_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i32_Float_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Float_true_avx512(s, slot))
-		x := i32.Xor(k, flip)
+		k := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i32_Float_true_avx512 == kernel.Truth {
-			x = i32.Add(x, one)
+			x = x.Add(one)
 		} else if class_i32_Float_true_avx512 == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x16()).AndNot(magnitude)
+			x = i32.Vec{}.Sub(k).IfElse(i32.Vec{}.Greater(k), k).Or(sign)
 		}
-		i32.Store(keyAt_i32_Float_true_avx512(s, slot), x)
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx512(s, slot)))
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i32_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Float_true_avx512(s, group)))
+		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_Float_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Float_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Float_true_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Float_true_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i32.Size)
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i64_Float_false_avx512 = 8
@@ -5550,191 +5551,191 @@ const block_i64_Float_false_avx512 = 8
 func across_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i64.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Float_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Float_false_avx512(s, slot))
+				old := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx512(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
+					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
-				i64.Store(keyAt_i64_Float_false_avx512(s, slot), best)
-				if indexed_i64_Float_false_avx512 && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx512(s, slot)))
+				if indexed_i64_Float_false_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -5742,15 +5743,15 @@ func across_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i64_Float_false_avx512 = 4
 
 func along_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
 	stream := whole / streams_i64_Float_false_avx512 * i64.Bytes
@@ -5764,40 +5765,40 @@ func along_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i64.Splat(lowest_i64_Float_false_avx512)
+					most_0 = archsimd.BroadcastInt64x8(lowest_i64_Float_false_avx512)
 				}
 				{
-					most_1 = i64.Splat(lowest_i64_Float_false_avx512)
+					most_1 = archsimd.BroadcastInt64x8(lowest_i64_Float_false_avx512)
 				}
 				{
-					most_2 = i64.Splat(lowest_i64_Float_false_avx512)
+					most_2 = archsimd.BroadcastInt64x8(lowest_i64_Float_false_avx512)
 				}
 				{
-					most_3 = i64.Splat(lowest_i64_Float_false_avx512)
+					most_3 = archsimd.BroadcastInt64x8(lowest_i64_Float_false_avx512)
 				}
 			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 				if class_i64_Float_false_avx512 == kernel.Integer {
-					return i64.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i64.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i64_Float_false_avx512 == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i64.Prefix(t.Width-whole*i64.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i64_Float_false_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Float_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Float_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -5806,68 +5807,68 @@ func along_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				switch {
 				default:
 					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i64_Float_false_avx512 == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
 				}
 			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i64.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i64_Float_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -5876,23 +5877,23 @@ func along_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i64.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt64x8(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Float_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Float_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Float_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -5900,17 +5901,17 @@ func along_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 			column := t.Width - 1
 			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Float_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Float_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i64.Size+i64.First(found))
 					break
 				}
@@ -5920,7 +5921,7 @@ func along_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -5945,55 +5946,55 @@ func keyAt_i64_Float_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i64_Float_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Float_false_avx512(s, slot))
-		x := i64.Xor(k, flip)
+		k := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i64_Float_false_avx512 == kernel.Truth {
-			x = i64.Add(x, one)
+			x = x.Add(one)
 		} else if class_i64_Float_false_avx512 == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x8()).AndNot(magnitude)
+			x = i64.Vec{}.Sub(k).IfElse(i64.Vec{}.Greater(k), k).Or(sign)
 		}
-		i64.Store(keyAt_i64_Float_false_avx512(s, slot), x)
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx512(s, slot)))
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i64_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Float_false_avx512(s, group)))
+		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_Float_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Float_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Float_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Float_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i64.Size)
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i64_Float_true_avx512 = 8
@@ -6001,191 +6002,191 @@ const block_i64_Float_true_avx512 = 8
 func across_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i64.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Float_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Float_true_avx512(s, slot))
+				old := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx512(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Float_true_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
+					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
-				i64.Store(keyAt_i64_Float_true_avx512(s, slot), best)
-				if indexed_i64_Float_true_avx512 && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx512(s, slot)))
+				if indexed_i64_Float_true_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -6193,15 +6194,15 @@ func across_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i64_Float_true_avx512 = 4
 
 func along_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
 	stream := whole / streams_i64_Float_true_avx512 * i64.Bytes
@@ -6215,40 +6216,40 @@ func along_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			switch {
 			default:
 				{
-					most_0 = i64.Splat(lowest_i64_Float_true_avx512)
+					most_0 = archsimd.BroadcastInt64x8(lowest_i64_Float_true_avx512)
 				}
 				{
-					most_1 = i64.Splat(lowest_i64_Float_true_avx512)
+					most_1 = archsimd.BroadcastInt64x8(lowest_i64_Float_true_avx512)
 				}
 				{
-					most_2 = i64.Splat(lowest_i64_Float_true_avx512)
+					most_2 = archsimd.BroadcastInt64x8(lowest_i64_Float_true_avx512)
 				}
 				{
-					most_3 = i64.Splat(lowest_i64_Float_true_avx512)
+					most_3 = archsimd.BroadcastInt64x8(lowest_i64_Float_true_avx512)
 				}
 			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 				if class_i64_Float_true_avx512 == kernel.Integer {
-					return i64.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i64.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i64_Float_true_avx512 == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i64.Prefix(t.Width-whole*i64.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i64_Float_true_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Float_true_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Float_true_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -6257,68 +6258,68 @@ func along_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				switch {
 				default:
 					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Float_true_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Float_true_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i64_Float_true_avx512 == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
 				}
 			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i64.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i64_Float_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -6327,23 +6328,23 @@ func along_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i64.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt64x8(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Float_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Float_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Float_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -6351,17 +6352,17 @@ func along_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 			column := t.Width - 1
 			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Float_true_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Float_true_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i64.Size+i64.First(found))
 					break
 				}
@@ -6371,7 +6372,7 @@ func along_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -6396,55 +6397,55 @@ func keyAt_i64_Float_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i64_Float_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Float_true_avx512(s, slot))
-		x := i64.Xor(k, flip)
+		k := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i64_Float_true_avx512 == kernel.Truth {
-			x = i64.Add(x, one)
+			x = x.Add(one)
 		} else if class_i64_Float_true_avx512 == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x8()).AndNot(magnitude)
+			x = i64.Vec{}.Sub(k).IfElse(i64.Vec{}.Greater(k), k).Or(sign)
 		}
-		i64.Store(keyAt_i64_Float_true_avx512(s, slot), x)
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx512(s, slot)))
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i64_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Float_true_avx512(s, group)))
+		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_Float_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Float_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Float_true_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Float_true_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i64.Size)
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i8_Truth_false_avx512 = 8
@@ -6452,219 +6453,219 @@ const block_i8_Truth_false_avx512 = 8
 func across_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Truth_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Truth_false_avx512(s, slot))
+				old := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx512(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_false_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
-				i8.Store(keyAt_i8_Truth_false_avx512(s, slot), best)
-				if indexed_i8_Truth_false_avx512 && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx512(s, slot)))
+				if indexed_i8_Truth_false_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])), s.Index.At(slot+4*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])), s.Index.At(slot+5*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])), s.Index.At(slot+6*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])), s.Index.At(slot+7*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -6672,15 +6673,15 @@ func across_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i8_Truth_false_avx512 = 4
 
 func along_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
 	stream := whole / streams_i8_Truth_false_avx512 * i8.Bytes
@@ -6694,40 +6695,40 @@ func along_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Truth_false_avx512)
+					most_0 = archsimd.BroadcastInt8x64(lowest_i8_Truth_false_avx512)
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Truth_false_avx512)
+					most_1 = archsimd.BroadcastInt8x64(lowest_i8_Truth_false_avx512)
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Truth_false_avx512)
+					most_2 = archsimd.BroadcastInt8x64(lowest_i8_Truth_false_avx512)
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Truth_false_avx512)
+					most_3 = archsimd.BroadcastInt8x64(lowest_i8_Truth_false_avx512)
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 				if class_i8_Truth_false_avx512 == kernel.Integer {
-					return i8.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i8.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i8_Truth_false_avx512 == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i8_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Truth_false_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Truth_false_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -6736,68 +6737,68 @@ func along_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_false_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_false_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i8_Truth_false_avx512 == kernel.Truth {
-					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i8_Truth_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -6806,23 +6807,23 @@ func along_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt8x64(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i8.Any(i8.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Truth_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Truth_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Truth_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -6830,17 +6831,17 @@ func along_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
-				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Truth_false_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Truth_false_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
 				}
@@ -6850,7 +6851,7 @@ func along_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -6875,55 +6876,55 @@ func keyAt_i8_Truth_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i8_Truth_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Truth_false_avx512(s, slot))
-		x := i8.Xor(k, flip)
+		k := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i8_Truth_false_avx512 == kernel.Truth {
-			x = i8.Add(x, one)
+			x = x.Add(one)
 		} else if class_i8_Truth_false_avx512 == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x64()).AndNot(magnitude)
+			x = i8.Vec{}.Sub(k).IfElse(i8.Vec{}.Greater(k), k).Or(sign)
 		}
-		i8.Store(keyAt_i8_Truth_false_avx512(s, slot), x)
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx512(s, slot)))
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i8_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Truth_false_avx512(s, group)))
+		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_Truth_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Truth_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Truth_false_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Truth_false_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i8.Size)
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i16_Truth_false_avx512 = 8
@@ -6931,203 +6932,203 @@ const block_i16_Truth_false_avx512 = 8
 func across_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i16.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Truth_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Truth_false_avx512(s, slot))
+				old := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx512(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i16_Truth_false_avx512 {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i16.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
+					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
-				i16.Store(keyAt_i16_Truth_false_avx512(s, slot), best)
-				if indexed_i16_Truth_false_avx512 && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx512(s, slot)))
+				if indexed_i16_Truth_false_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -7135,15 +7136,15 @@ func across_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i16_Truth_false_avx512 = 4
 
 func along_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
 	stream := whole / streams_i16_Truth_false_avx512 * i16.Bytes
@@ -7157,40 +7158,40 @@ func along_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i16.Splat(lowest_i16_Truth_false_avx512)
+					most_0 = archsimd.BroadcastInt16x32(lowest_i16_Truth_false_avx512)
 				}
 				{
-					most_1 = i16.Splat(lowest_i16_Truth_false_avx512)
+					most_1 = archsimd.BroadcastInt16x32(lowest_i16_Truth_false_avx512)
 				}
 				{
-					most_2 = i16.Splat(lowest_i16_Truth_false_avx512)
+					most_2 = archsimd.BroadcastInt16x32(lowest_i16_Truth_false_avx512)
 				}
 				{
-					most_3 = i16.Splat(lowest_i16_Truth_false_avx512)
+					most_3 = archsimd.BroadcastInt16x32(lowest_i16_Truth_false_avx512)
 				}
 			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 				if class_i16_Truth_false_avx512 == kernel.Integer {
-					return i16.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i16.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i16_Truth_false_avx512 == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i16.Prefix(t.Width-whole*i16.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i16_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Truth_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Truth_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -7199,68 +7200,68 @@ func along_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				switch {
 				default:
 					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 							if class_i16_Truth_false_avx512 == kernel.Integer {
-								return i16.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i16.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i16_Truth_false_avx512 == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i16_Truth_false_avx512 == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
 				}
 			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i16.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i16_Truth_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -7269,23 +7270,23 @@ func along_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i16.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt16x32(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Truth_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Truth_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i16_Truth_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -7293,17 +7294,17 @@ func along_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 			column := t.Width - 1
 			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Truth_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Truth_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i16.Size+i16.First(found))
 					break
 				}
@@ -7313,7 +7314,7 @@ func along_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -7338,55 +7339,55 @@ func keyAt_i16_Truth_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i16_Truth_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Truth_false_avx512(s, slot))
-		x := i16.Xor(k, flip)
+		k := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i16_Truth_false_avx512 == kernel.Truth {
-			x = i16.Add(x, one)
+			x = x.Add(one)
 		} else if class_i16_Truth_false_avx512 == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x32()).AndNot(magnitude)
+			x = i16.Vec{}.Sub(k).IfElse(i16.Vec{}.Greater(k), k).Or(sign)
 		}
-		i16.Store(keyAt_i16_Truth_false_avx512(s, slot), x)
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx512(s, slot)))
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i16_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	one := archsimd.BroadcastInt16x32(1)
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Truth_false_avx512(s, group)))
+		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_Truth_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Truth_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
 					if class_i16_Truth_false_avx512 == kernel.Integer {
-						return i16.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i16.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i16_Truth_false_avx512 == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
 					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i16.Size)
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i32_Truth_false_avx512 = 8
@@ -7394,195 +7395,195 @@ const block_i32_Truth_false_avx512 = 8
 func across_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i32.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Truth_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Truth_false_avx512(s, slot))
+				old := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx512(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i32_Truth_false_avx512 {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i32.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
+					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				i32.Store(keyAt_i32_Truth_false_avx512(s, slot), best)
-				if indexed_i32_Truth_false_avx512 && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx512(s, slot)))
+				if indexed_i32_Truth_false_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							wide, index := archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))).ExtendToInt64(), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -7590,15 +7591,15 @@ func across_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i32_Truth_false_avx512 = 4
 
 func along_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
 	stream := whole / streams_i32_Truth_false_avx512 * i32.Bytes
@@ -7612,40 +7613,40 @@ func along_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i32.Splat(lowest_i32_Truth_false_avx512)
+					most_0 = archsimd.BroadcastInt32x16(lowest_i32_Truth_false_avx512)
 				}
 				{
-					most_1 = i32.Splat(lowest_i32_Truth_false_avx512)
+					most_1 = archsimd.BroadcastInt32x16(lowest_i32_Truth_false_avx512)
 				}
 				{
-					most_2 = i32.Splat(lowest_i32_Truth_false_avx512)
+					most_2 = archsimd.BroadcastInt32x16(lowest_i32_Truth_false_avx512)
 				}
 				{
-					most_3 = i32.Splat(lowest_i32_Truth_false_avx512)
+					most_3 = archsimd.BroadcastInt32x16(lowest_i32_Truth_false_avx512)
 				}
 			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 				if class_i32_Truth_false_avx512 == kernel.Integer {
-					return i32.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i32.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i32_Truth_false_avx512 == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i32.Prefix(t.Width-whole*i32.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i32_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Truth_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Truth_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -7654,68 +7655,68 @@ func along_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				switch {
 				default:
 					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 							if class_i32_Truth_false_avx512 == kernel.Integer {
-								return i32.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i32.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i32_Truth_false_avx512 == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i32_Truth_false_avx512 == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
 				}
 			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i32.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i32_Truth_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -7724,23 +7725,23 @@ func along_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i32.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt32x16(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Truth_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Truth_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i32_Truth_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -7748,17 +7749,17 @@ func along_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 			column := t.Width - 1
 			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Truth_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Truth_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i32.Size+i32.First(found))
 					break
 				}
@@ -7768,7 +7769,7 @@ func along_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -7793,55 +7794,55 @@ func keyAt_i32_Truth_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i32_Truth_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Truth_false_avx512(s, slot))
-		x := i32.Xor(k, flip)
+		k := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i32_Truth_false_avx512 == kernel.Truth {
-			x = i32.Add(x, one)
+			x = x.Add(one)
 		} else if class_i32_Truth_false_avx512 == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x16()).AndNot(magnitude)
+			x = i32.Vec{}.Sub(k).IfElse(i32.Vec{}.Greater(k), k).Or(sign)
 		}
-		i32.Store(keyAt_i32_Truth_false_avx512(s, slot), x)
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx512(s, slot)))
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i32_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	one := archsimd.BroadcastInt32x16(1)
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Truth_false_avx512(s, group)))
+		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_Truth_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Truth_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
 					if class_i32_Truth_false_avx512 == kernel.Integer {
-						return i32.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i32.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i32_Truth_false_avx512 == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
 					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i32.Size)
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i64_Truth_false_avx512 = 8
@@ -7849,191 +7850,191 @@ const block_i64_Truth_false_avx512 = 8
 func across_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i64.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Truth_false_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Truth_false_avx512(s, slot))
+				old := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx512(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i64_Truth_false_avx512 {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i64.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
+					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
-				i64.Store(keyAt_i64_Truth_false_avx512(s, slot), best)
-				if indexed_i64_Truth_false_avx512 && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx512(s, slot)))
+				if indexed_i64_Truth_false_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -8041,15 +8042,15 @@ func across_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i64_Truth_false_avx512 = 4
 
 func along_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
 	stream := whole / streams_i64_Truth_false_avx512 * i64.Bytes
@@ -8063,40 +8064,40 @@ func along_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i64.Splat(lowest_i64_Truth_false_avx512)
+					most_0 = archsimd.BroadcastInt64x8(lowest_i64_Truth_false_avx512)
 				}
 				{
-					most_1 = i64.Splat(lowest_i64_Truth_false_avx512)
+					most_1 = archsimd.BroadcastInt64x8(lowest_i64_Truth_false_avx512)
 				}
 				{
-					most_2 = i64.Splat(lowest_i64_Truth_false_avx512)
+					most_2 = archsimd.BroadcastInt64x8(lowest_i64_Truth_false_avx512)
 				}
 				{
-					most_3 = i64.Splat(lowest_i64_Truth_false_avx512)
+					most_3 = archsimd.BroadcastInt64x8(lowest_i64_Truth_false_avx512)
 				}
 			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 				if class_i64_Truth_false_avx512 == kernel.Integer {
-					return i64.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i64.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i64_Truth_false_avx512 == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i64.Prefix(t.Width-whole*i64.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i64_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Truth_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Truth_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -8105,68 +8106,68 @@ func along_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				switch {
 				default:
 					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 							if class_i64_Truth_false_avx512 == kernel.Integer {
-								return i64.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i64.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i64_Truth_false_avx512 == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i64_Truth_false_avx512 == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
 				}
 			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i64.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i64_Truth_false_avx512 {
 				*best = max(*best, top)
 				continue
@@ -8175,23 +8176,23 @@ func along_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i64.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt64x8(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Truth_false_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Truth_false_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i64_Truth_false_avx512 - 2 - 2) * stream
 						}
 					}
@@ -8199,17 +8200,17 @@ func along_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 			column := t.Width - 1
 			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Truth_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Truth_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i64.Size+i64.First(found))
 					break
 				}
@@ -8219,7 +8220,7 @@ func along_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -8244,55 +8245,55 @@ func keyAt_i64_Truth_false_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i64_Truth_false_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Truth_false_avx512(s, slot))
-		x := i64.Xor(k, flip)
+		k := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i64_Truth_false_avx512 == kernel.Truth {
-			x = i64.Add(x, one)
+			x = x.Add(one)
 		} else if class_i64_Truth_false_avx512 == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x8()).AndNot(magnitude)
+			x = i64.Vec{}.Sub(k).IfElse(i64.Vec{}.Greater(k), k).Or(sign)
 		}
-		i64.Store(keyAt_i64_Truth_false_avx512(s, slot), x)
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx512(s, slot)))
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i64_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	one := archsimd.BroadcastInt64x8(1)
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Truth_false_avx512(s, group)))
+		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_Truth_false_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Truth_false_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx512(s, group*t.Width+column)))
 				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
 					if class_i64_Truth_false_avx512 == kernel.Integer {
-						return i64.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i64.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i64_Truth_false_avx512 == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
 					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i64.Size)
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const block_i8_Truth_true_avx512 = 8
@@ -8300,219 +8301,219 @@ const block_i8_Truth_true_avx512 = 8
 func across_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Truth_true_avx512 {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*width
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Truth_true_avx512(s, slot))
+				old := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx512(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
 				switch {
 				default:
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if best = best.Max(x); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if best = best.Max(x); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if best = best.Max(x); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if best = best.Max(x); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if best = best.Max(x); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if best = best.Max(x); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if best = best.Max(x); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan)
 						if indexed_i8_Truth_true_avx512 {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
+						if best = best.Max(x); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
-				i8.Store(keyAt_i8_Truth_true_avx512(s, slot), best)
-				if indexed_i8_Truth_true_avx512 && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx512(s, slot)))
+				if indexed_i8_Truth_true_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])), s.Index.At(slot+1*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])), s.Index.At(slot+2*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])), s.Index.At(slot+3*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])), s.Index.At(slot+4*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])), s.Index.At(slot+5*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])), s.Index.At(slot+6*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 						{
 							wide, index := i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])), s.Index.At(slot+7*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
 						}
 					}
 				}
@@ -8520,15 +8521,15 @@ func across_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const streams_i8_Truth_true_avx512 = 4
 
 func along_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
 	stream := whole / streams_i8_Truth_true_avx512 * i8.Bytes
@@ -8542,40 +8543,40 @@ func along_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Truth_true_avx512)
+					most_0 = archsimd.BroadcastInt8x64(lowest_i8_Truth_true_avx512)
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Truth_true_avx512)
+					most_1 = archsimd.BroadcastInt8x64(lowest_i8_Truth_true_avx512)
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Truth_true_avx512)
+					most_2 = archsimd.BroadcastInt8x64(lowest_i8_Truth_true_avx512)
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Truth_true_avx512)
+					most_3 = archsimd.BroadcastInt8x64(lowest_i8_Truth_true_avx512)
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
+			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 				if class_i8_Truth_true_avx512 == kernel.Integer {
-					return i8.Xor(x, flip)
+					return x.Xor(flip)
 				}
-				size := i8.And(x, magnitude)
+				size := x.And(magnitude)
 				if class_i8_Truth_true_avx512 == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
+				return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
 			for p := unsafe.Add(start, streams_i8_Truth_true_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Truth_true_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Truth_true_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(p, flip, magnitude, infinity, nan))
 			}
 			stopped := false
@@ -8584,68 +8585,68 @@ func along_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
+						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 							if class_i8_Truth_true_avx512 == kernel.Integer {
-								return i8.Xor(x, flip)
+								return x.Xor(flip)
 							}
-							size := i8.And(x, magnitude)
+							size := x.And(magnitude)
 							if class_i8_Truth_true_avx512 == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 						}(q, flip, magnitude, infinity, nan))
 						q = unsafe.Add(q, stream)
 					}
 				}
 				if class_i8_Truth_true_avx512 == kernel.Truth {
-					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
+					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
+			front := most_0.Max(most_1)
+			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
 			if !indexed_i8_Truth_true_avx512 {
 				*best = max(*best, top)
 				continue
@@ -8654,23 +8655,23 @@ func along_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := archsimd.BroadcastInt8x64(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
-						if i8.Any(i8.Equal(most_2, wanted)) {
+						if most_2.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Truth_true_avx512 - 2 - 0) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_1, wanted)) {
+						if most_1.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Truth_true_avx512 - 2 - 1) * stream
 						}
 					}
 					{
-						if i8.Any(i8.Equal(most_0, wanted)) {
+						if most_0.Equal(wanted).ToBits() != 0 {
 							from = (streams_i8_Truth_true_avx512 - 2 - 2) * stream
 						}
 					}
@@ -8678,17 +8679,17 @@ func along_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			}
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
-				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Truth_true_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Truth_true_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); found.ToBits() != 0 {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
 				}
@@ -8698,7 +8699,7 @@ func along_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -8723,53 +8724,53 @@ func keyAt_i8_Truth_true_avx512(s *kernel.Extremes, slot int) unsafe.Pointer {
 
 func values_i8_Truth_true_avx512(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Truth_true_avx512(s, slot))
-		x := i8.Xor(k, flip)
+		k := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx512(s, slot)))
+		x := k.Xor(flip)
 		if class_i8_Truth_true_avx512 == kernel.Truth {
-			x = i8.Add(x, one)
+			x = x.Add(one)
 		} else if class_i8_Truth_true_avx512 == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
+			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x64()).AndNot(magnitude)
+			x = i8.Vec{}.Sub(k).IfElse(i8.Vec{}.Greater(k), k).Or(sign)
 		}
-		i8.Store(keyAt_i8_Truth_true_avx512(s, slot), x)
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx512(s, slot)))
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func ties_i8_Truth_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
-		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
-			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	one := archsimd.BroadcastInt8x64(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Truth_true_avx512(s, group)))
+		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_Truth_true_avx512(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Truth_true_avx512(s, group*t.Width+column))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx512(s, group*t.Width+column)))
 				}
-				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
 					if class_i8_Truth_true_avx512 == kernel.Integer {
-						return i8.Xor(x, flip)
+						return x.Xor(flip)
 					}
-					size := i8.And(x, magnitude)
+					size := x.And(magnitude)
 					if class_i8_Truth_true_avx512 == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
 					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i8.Size)
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }

@@ -7,6 +7,7 @@ package pick
 import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i8"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -23,16 +24,16 @@ func pick_i8_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	switch {
 	default:
 		{
-			patterns_0 = i8.Load(unsafe.Pointer(&picking.Patterns[0]))
+			patterns_0 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0])))
 		}
 		{
-			patterns_1 = i8.Load(unsafe.Pointer(&picking.Patterns[1]))
+			patterns_1 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 		}
 		{
-			patterns_2 = i8.Load(unsafe.Pointer(&picking.Patterns[2]))
+			patterns_2 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2])))
 		}
 		{
-			patterns_3 = i8.Load(unsafe.Pointer(&picking.Patterns[3]))
+			patterns_3 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 		}
 	}
 	count, size, stride := picking.Count, picking.Size, picking.Stride
@@ -44,27 +45,27 @@ func pick_i8_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 		switch {
 		default:
 			{
-				if picked = i8.Or(picked, i8.Shuffle(i8.LoadGroups(unsafe.Add(p, 16*0), step), patterns_0)); count == 0+1 {
+				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*0), step).PermuteOrZeroGrouped(patterns_0)); count == 0+1 {
 					break
 				}
 			}
 			{
-				if picked = i8.Or(picked, i8.Shuffle(i8.LoadGroups(unsafe.Add(p, 16*1), step), patterns_1)); count == 1+1 {
+				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*1), step).PermuteOrZeroGrouped(patterns_1)); count == 1+1 {
 					break
 				}
 			}
 			{
-				if picked = i8.Or(picked, i8.Shuffle(i8.LoadGroups(unsafe.Add(p, 16*2), step), patterns_2)); count == 2+1 {
+				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*2), step).PermuteOrZeroGrouped(patterns_2)); count == 2+1 {
 					break
 				}
 			}
 			{
-				if picked = i8.Or(picked, i8.Shuffle(i8.LoadGroups(unsafe.Add(p, 16*3), step), patterns_3)); count == 3+1 {
+				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*3), step).PermuteOrZeroGrouped(patterns_3)); count == 3+1 {
 					break
 				}
 			}
 		}
-		i8.Store(unsafe.Add(dst, at*size), picked)
+		picked.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, at*size)))
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }

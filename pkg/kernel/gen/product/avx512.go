@@ -9,6 +9,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -26,181 +27,181 @@ func init() {
 }
 
 func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
-	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), i64.Splat(exponentBits_f32_NoGaps_avx512), i64.Splat(signless_f32_NoGaps_avx512)
-	lift, lifted, width := f64.Splat(0x1p200), i64.Splat(200), t.Width
+	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), archsimd.BroadcastInt64x8(exponentBits_f32_NoGaps_avx512), archsimd.BroadcastInt64x8(signless_f32_NoGaps_avx512)
+	lift, lifted, width := f64.Splat(0x1p200), archsimd.BroadcastInt64x8(200), t.Width
 	for group := range t.Groups {
 		for b := 0; b*block_f32_NoGaps_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
+				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p
 				switch {
 				default:
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
-				if f64.Any(f64.Either(f64.NotFinite(product), f64.Greater(tiny, least))) {
+				if f64.NotFinite(product).Or(tiny.Greater(least)).ToBits() != 0 {
 					product = old
 					for k := range rows {
 						x := func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(unsafe.Add(p, k*stride), one)
-						small := f64.Greater(tiny, f64.FromBits(i64.And(f64.ToBits(x), magnitude)))
+						small := tiny.Greater(x.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
 						mantissa, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-							bits := f64.ToBits(x)
-							own := i64.And(bits, field)
-							excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-							return f64.FromBits(i64.Sub(bits, excess)),
-								i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
-						}(f64.Select(small, f64.Mul(x, lift), x), one, field)
-						product = f64.Mul(product, mantissa)
-						exponent = i64.Sub(i64.Add(exponent, power), i64.Keep(small, lifted))
+							bits := x.ToBits().BitsToInt64()
+							own := bits.And(field)
+							excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+							return bits.Sub(excess).ToBits().BitsToFloat64(),
+								excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
+						}(x.Mul(lift).IfElse(small, x), one, field)
+						product = product.Mul(mantissa)
+						exponent = exponent.Add(power).Sub(lifted.IfElse(small, i64.Vec{}))
 					}
 				}
 				product, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-					bits := f64.ToBits(x)
-					own := i64.And(bits, field)
-					excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-					return f64.FromBits(i64.Sub(bits, excess)),
-						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
+					bits := x.ToBits().BitsToInt64()
+					own := bits.And(field)
+					excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+					return bits.Sub(excess).ToBits().BitsToFloat64(),
+						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
-					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
+				if exponent = exponent.Add(power); left < f64.Lanes {
+					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
-				f64.Store(s.Mantissa.At(slot), product)
-				i64.Store(s.Exponent.At(slot), exponent)
+				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))
+				exponent.StoreArray((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				p, slot = unsafe.Add(p, f64.Lanes*f32.Size), slot+f64.Lanes
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func finish_f32_NoGaps_avx512(s *kernel.Products, n int) {
-	most, least, biased := i64.Splat(1000), i64.Splat(-1000), i64.Splat(bias_f32_NoGaps_avx512)
+	most, least, biased := archsimd.BroadcastInt64x8(1000), archsimd.BroadcastInt64x8((-1000)), archsimd.BroadcastInt64x8(bias_f32_NoGaps_avx512)
 	for i := 0; i < n; i += f64.Lanes {
-		product, exponent := f64.Load(s.Mantissa.At(i)), i64.Load(s.Exponent.At(i))
+		product, exponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(i)))
 		switch {
 		default:
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 		}
-		f64.Store(s.Mantissa.At(i), product)
+		product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i)))
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f32_SkipNaN_avx512 = kernel.SkipNaN
@@ -217,181 +218,181 @@ func init() {
 }
 
 func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
-	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), i64.Splat(exponentBits_f32_SkipNaN_avx512), i64.Splat(signless_f32_SkipNaN_avx512)
-	lift, lifted, width := f64.Splat(0x1p200), i64.Splat(200), t.Width
+	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), archsimd.BroadcastInt64x8(exponentBits_f32_SkipNaN_avx512), archsimd.BroadcastInt64x8(signless_f32_SkipNaN_avx512)
+	lift, lifted, width := f64.Splat(0x1p200), archsimd.BroadcastInt64x8(200), t.Width
 	for group := range t.Groups {
 		for b := 0; b*block_f32_SkipNaN_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
+				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p
 				switch {
 				default:
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
-				if f64.Any(f64.Either(f64.NotFinite(product), f64.Greater(tiny, least))) {
+				if f64.NotFinite(product).Or(tiny.Greater(least)).ToBits() != 0 {
 					product = old
 					for k := range rows {
 						x := func(p unsafe.Pointer, one f64.Vec) f64.Vec {
-							x := f32.LoadReal(p)
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
 							if gaps_f32_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(unsafe.Add(p, k*stride), one)
-						small := f64.Greater(tiny, f64.FromBits(i64.And(f64.ToBits(x), magnitude)))
+						small := tiny.Greater(x.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
 						mantissa, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-							bits := f64.ToBits(x)
-							own := i64.And(bits, field)
-							excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-							return f64.FromBits(i64.Sub(bits, excess)),
-								i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
-						}(f64.Select(small, f64.Mul(x, lift), x), one, field)
-						product = f64.Mul(product, mantissa)
-						exponent = i64.Sub(i64.Add(exponent, power), i64.Keep(small, lifted))
+							bits := x.ToBits().BitsToInt64()
+							own := bits.And(field)
+							excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+							return bits.Sub(excess).ToBits().BitsToFloat64(),
+								excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
+						}(x.Mul(lift).IfElse(small, x), one, field)
+						product = product.Mul(mantissa)
+						exponent = exponent.Add(power).Sub(lifted.IfElse(small, i64.Vec{}))
 					}
 				}
 				product, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-					bits := f64.ToBits(x)
-					own := i64.And(bits, field)
-					excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-					return f64.FromBits(i64.Sub(bits, excess)),
-						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
+					bits := x.ToBits().BitsToInt64()
+					own := bits.And(field)
+					excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+					return bits.Sub(excess).ToBits().BitsToFloat64(),
+						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
-					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
+				if exponent = exponent.Add(power); left < f64.Lanes {
+					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
-				f64.Store(s.Mantissa.At(slot), product)
-				i64.Store(s.Exponent.At(slot), exponent)
+				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))
+				exponent.StoreArray((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				p, slot = unsafe.Add(p, f64.Lanes*f32.Size), slot+f64.Lanes
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func finish_f32_SkipNaN_avx512(s *kernel.Products, n int) {
-	most, least, biased := i64.Splat(1000), i64.Splat(-1000), i64.Splat(bias_f32_SkipNaN_avx512)
+	most, least, biased := archsimd.BroadcastInt64x8(1000), archsimd.BroadcastInt64x8((-1000)), archsimd.BroadcastInt64x8(bias_f32_SkipNaN_avx512)
 	for i := 0; i < n; i += f64.Lanes {
-		product, exponent := f64.Load(s.Mantissa.At(i)), i64.Load(s.Exponent.At(i))
+		product, exponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(i)))
 		switch {
 		default:
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 		}
-		f64.Store(s.Mantissa.At(i), product)
+		product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i)))
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_NoGaps_avx512 = kernel.NoGaps
@@ -408,181 +409,181 @@ func init() {
 }
 
 func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
-	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), i64.Splat(exponentBits_f64_NoGaps_avx512), i64.Splat(signless_f64_NoGaps_avx512)
-	lift, lifted, width := f64.Splat(0x1p200), i64.Splat(200), t.Width
+	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), archsimd.BroadcastInt64x8(exponentBits_f64_NoGaps_avx512), archsimd.BroadcastInt64x8(signless_f64_NoGaps_avx512)
+	lift, lifted, width := f64.Splat(0x1p200), archsimd.BroadcastInt64x8(200), t.Width
 	for group := range t.Groups {
 		for b := 0; b*block_f64_NoGaps_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
+				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p
 				switch {
 				default:
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
-				if f64.Any(f64.Either(f64.NotFinite(product), f64.Greater(tiny, least))) {
+				if f64.NotFinite(product).Or(tiny.Greater(least)).ToBits() != 0 {
 					product = old
 					for k := range rows {
 						x := func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_NoGaps_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(unsafe.Add(p, k*stride), one)
-						small := f64.Greater(tiny, f64.FromBits(i64.And(f64.ToBits(x), magnitude)))
+						small := tiny.Greater(x.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
 						mantissa, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-							bits := f64.ToBits(x)
-							own := i64.And(bits, field)
-							excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-							return f64.FromBits(i64.Sub(bits, excess)),
-								i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
-						}(f64.Select(small, f64.Mul(x, lift), x), one, field)
-						product = f64.Mul(product, mantissa)
-						exponent = i64.Sub(i64.Add(exponent, power), i64.Keep(small, lifted))
+							bits := x.ToBits().BitsToInt64()
+							own := bits.And(field)
+							excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+							return bits.Sub(excess).ToBits().BitsToFloat64(),
+								excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
+						}(x.Mul(lift).IfElse(small, x), one, field)
+						product = product.Mul(mantissa)
+						exponent = exponent.Add(power).Sub(lifted.IfElse(small, i64.Vec{}))
 					}
 				}
 				product, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-					bits := f64.ToBits(x)
-					own := i64.And(bits, field)
-					excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-					return f64.FromBits(i64.Sub(bits, excess)),
-						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
+					bits := x.ToBits().BitsToInt64()
+					own := bits.And(field)
+					excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+					return bits.Sub(excess).ToBits().BitsToFloat64(),
+						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
-					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
+				if exponent = exponent.Add(power); left < f64.Lanes {
+					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
-				f64.Store(s.Mantissa.At(slot), product)
-				i64.Store(s.Exponent.At(slot), exponent)
+				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))
+				exponent.StoreArray((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				p, slot = unsafe.Add(p, f64.Lanes*f64.Size), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func finish_f64_NoGaps_avx512(s *kernel.Products, n int) {
-	most, least, biased := i64.Splat(1000), i64.Splat(-1000), i64.Splat(bias_f64_NoGaps_avx512)
+	most, least, biased := archsimd.BroadcastInt64x8(1000), archsimd.BroadcastInt64x8((-1000)), archsimd.BroadcastInt64x8(bias_f64_NoGaps_avx512)
 	for i := 0; i < n; i += f64.Lanes {
-		product, exponent := f64.Load(s.Mantissa.At(i)), i64.Load(s.Exponent.At(i))
+		product, exponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(i)))
 		switch {
 		default:
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 		}
-		f64.Store(s.Mantissa.At(i), product)
+		product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_SkipNaN_avx512 = kernel.SkipNaN
@@ -599,179 +600,179 @@ func init() {
 }
 
 func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
-	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), i64.Splat(exponentBits_f64_SkipNaN_avx512), i64.Splat(signless_f64_SkipNaN_avx512)
-	lift, lifted, width := f64.Splat(0x1p200), i64.Splat(200), t.Width
+	one, tiny, field, magnitude := f64.Splat(1), f64.Splat(0x1p-900), archsimd.BroadcastInt64x8(exponentBits_f64_SkipNaN_avx512), archsimd.BroadcastInt64x8(signless_f64_SkipNaN_avx512)
+	lift, lifted, width := f64.Splat(0x1p200), archsimd.BroadcastInt64x8(200), t.Width
 	for group := range t.Groups {
 		for b := 0; b*block_f64_SkipNaN_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
+				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p
 				switch {
 				default:
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 					{
-						product = f64.Mul(product, func(p unsafe.Pointer, one f64.Vec) f64.Vec {
+						product = product.Mul(func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
 					}
 				}
-				if f64.Any(f64.Either(f64.NotFinite(product), f64.Greater(tiny, least))) {
+				if f64.NotFinite(product).Or(tiny.Greater(least)).ToBits() != 0 {
 					product = old
 					for k := range rows {
 						x := func(p unsafe.Pointer, one f64.Vec) f64.Vec {
 							x := f64.LoadReal(p)
 							if gaps_f64_SkipNaN_avx512 == kernel.SkipNaN {
-								return f64.Select(f64.IsNaN(x), one, x)
+								return one.IfElse(x.IsNaN(), x)
 							}
 							return x
 						}(unsafe.Add(p, k*stride), one)
-						small := f64.Greater(tiny, f64.FromBits(i64.And(f64.ToBits(x), magnitude)))
+						small := tiny.Greater(x.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
 						mantissa, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-							bits := f64.ToBits(x)
-							own := i64.And(bits, field)
-							excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-							return f64.FromBits(i64.Sub(bits, excess)),
-								i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
-						}(f64.Select(small, f64.Mul(x, lift), x), one, field)
-						product = f64.Mul(product, mantissa)
-						exponent = i64.Sub(i64.Add(exponent, power), i64.Keep(small, lifted))
+							bits := x.ToBits().BitsToInt64()
+							own := bits.And(field)
+							excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+							return bits.Sub(excess).ToBits().BitsToFloat64(),
+								excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
+						}(x.Mul(lift).IfElse(small, x), one, field)
+						product = product.Mul(mantissa)
+						exponent = exponent.Add(power).Sub(lifted.IfElse(small, i64.Vec{}))
 					}
 				}
 				product, power := func(x, one f64.Vec, field i64.Vec) (mantissa f64.Vec, exponent i64.Vec) {
-					bits := f64.ToBits(x)
-					own := i64.And(bits, field)
-					excess := i64.Keep(i64.Both(i64.Greater(own, i64.Zero()), i64.Greater(field, own)), i64.Sub(own, f64.ToBits(one)))
-					return f64.FromBits(i64.Sub(bits, excess)),
-						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
+					bits := x.ToBits().BitsToInt64()
+					own := bits.And(field)
+					excess := own.Sub(one.ToBits().BitsToInt64()).IfElse(own.Greater(i64.Zero()).And(field.Greater(own)), i64.Vec{})
+					return bits.Sub(excess).ToBits().BitsToFloat64(),
+						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
-					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
+				if exponent = exponent.Add(power); left < f64.Lanes {
+					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
-				f64.Store(s.Mantissa.At(slot), product)
-				i64.Store(s.Exponent.At(slot), exponent)
+				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))
+				exponent.StoreArray((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				p, slot = unsafe.Add(p, f64.Lanes*f64.Size), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func finish_f64_SkipNaN_avx512(s *kernel.Products, n int) {
-	most, least, biased := i64.Splat(1000), i64.Splat(-1000), i64.Splat(bias_f64_SkipNaN_avx512)
+	most, least, biased := archsimd.BroadcastInt64x8(1000), archsimd.BroadcastInt64x8((-1000)), archsimd.BroadcastInt64x8(bias_f64_SkipNaN_avx512)
 	for i := 0; i < n; i += f64.Lanes {
-		product, exponent := f64.Load(s.Mantissa.At(i)), i64.Load(s.Exponent.At(i))
+		product, exponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(i)))
 		switch {
 		default:
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 			{
-				power := i64.Max(i64.Min(exponent, most), least)
-				product, exponent = f64.Mul(product, f64.FromBits(i64.ShiftLeft(i64.Add(power, biased), 52))), i64.Sub(exponent, power)
+				power := exponent.Min(most).Max(least)
+				product, exponent = product.Mul(power.Add(biased).ShiftAllLeft(uint64(52)).ToBits().BitsToFloat64()), exponent.Sub(power)
 			}
 		}
-		f64.Store(s.Mantissa.At(i), product)
+		product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

@@ -9,73 +9,73 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
-	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"math"
+	"simd/archsimd"
 	"unsafe"
 )
 
 func settle_f32_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f32_NoGaps_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f32_NoGaps_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f32_NoGaps_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f32_NoGaps_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f32_NoGaps_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -102,25 +102,25 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f32_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
 						}
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -129,61 +129,61 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							for k := range n {
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-										x := f32.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-											present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+										if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+											present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_f32_NoGaps_avx512 != f32.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f32_NoGaps_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f32_NoGaps_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -192,20 +192,20 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -214,20 +214,20 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -236,20 +236,20 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -258,20 +258,20 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -280,20 +280,20 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -302,20 +302,20 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -324,20 +324,20 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -349,32 +349,32 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f32_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f32_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f32_NoGaps_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -389,30 +389,30 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					first := 0
 					for column := 0; gaps_f32_NoGaps_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+							if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+								present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_NoGaps_avx512 != f32.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f32.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f32.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+							present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_NoGaps_avx512 != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -421,30 +421,30 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+										present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_avx512 != f32.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_NoGaps_avx512), min(whole, block_f32_NoGaps_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f32_NoGaps_avx512), min(whole, block_f32_NoGaps_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_NoGaps_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_NoGaps_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -453,45 +453,45 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				if !precise_f32_NoGaps_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+					if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+						present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_f32_NoGaps_avx512 != f32.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f32_NoGaps_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+							present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_NoGaps_avx512 != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f32_NoGaps_avx512*stream+k*step_f32_NoGaps_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -503,256 +503,256 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f32_NoGaps_avx512 {
+				if count = count.Add(c); precise_f32_NoGaps_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f32_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f32_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f32_NoGaps_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f32_SkipNaN_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f32_SkipNaN_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f32_SkipNaN_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f32_SkipNaN_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f32_SkipNaN_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f32_SkipNaN_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -779,25 +779,25 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f32_SkipNaN_avx512 == kernel.NoGaps {
 							rows = 1
 						}
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -806,61 +806,61 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 							for k := range n {
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-										x := f32.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-											present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+										if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+											present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_f32_SkipNaN_avx512 != f32.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f32_SkipNaN_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f32_SkipNaN_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -869,20 +869,20 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -891,20 +891,20 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -913,20 +913,20 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -935,20 +935,20 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -957,20 +957,20 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -979,20 +979,20 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -1001,20 +1001,20 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -1026,32 +1026,32 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f32_SkipNaN_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f32_SkipNaN_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f32_SkipNaN_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -1066,30 +1066,30 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					first := 0
 					for column := 0; gaps_f32_SkipNaN_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+							if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+								present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_SkipNaN_avx512 != f32.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f32.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f32.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+							present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_SkipNaN_avx512 != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -1098,30 +1098,30 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+										present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_avx512 != f32.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_SkipNaN_avx512), min(whole, block_f32_SkipNaN_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f32_SkipNaN_avx512), min(whole, block_f32_SkipNaN_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_SkipNaN_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_SkipNaN_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -1130,45 +1130,45 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				if !precise_f32_SkipNaN_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+					if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+						present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_f32_SkipNaN_avx512 != f32.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f32_SkipNaN_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+							present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_SkipNaN_avx512 != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f32_SkipNaN_avx512*stream+k*step_f32_SkipNaN_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -1180,256 +1180,256 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f32_SkipNaN_avx512 {
+				if count = count.Add(c); precise_f32_SkipNaN_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f32_SkipNaN_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f32_SkipNaN_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f32_SkipNaN_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f32_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f32_Masked_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f32_Masked_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f32_Masked_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f32_Masked_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f32_Masked_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -1456,25 +1456,25 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f32_Masked_avx512 == kernel.NoGaps {
 							rows = 1
 						}
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -1483,61 +1483,61 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							for k := range n {
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-										x := f32.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-											present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+										if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+											present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_f32_Masked_avx512 != f32.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f32_Masked_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f32_Masked_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f32_Masked_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -1546,20 +1546,20 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -1568,20 +1568,20 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -1590,20 +1590,20 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -1612,20 +1612,20 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -1634,20 +1634,20 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -1656,20 +1656,20 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -1678,20 +1678,20 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -1703,32 +1703,32 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f32_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f32_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f32_Masked_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -1743,30 +1743,30 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					first := 0
 					for column := 0; gaps_f32_Masked_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+							if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+								present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_Masked_avx512 != f32.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f32.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f32.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+							present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_Masked_avx512 != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -1775,30 +1775,30 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+										present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_avx512 != f32.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f32_Masked_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_Masked_avx512), min(whole, block_f32_Masked_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f32_Masked_avx512), min(whole, block_f32_Masked_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_Masked_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_Masked_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -1807,45 +1807,45 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				if !precise_f32_Masked_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+					if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+						present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_f32_Masked_avx512 != f32.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f32_Masked_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f32_Masked_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+							present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_Masked_avx512 != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f32_Masked_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f32_Masked_avx512*stream+k*step_f32_Masked_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -1857,256 +1857,256 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx512 == kernel.Masked {
+									present = archsimd.LoadFloat32x8Array((*[8]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_avx512 != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f32_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f32_Masked_avx512 {
+				if count = count.Add(c); precise_f32_Masked_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f32_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f32_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f32_Masked_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f64_NoGaps_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f64_NoGaps_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f64_NoGaps_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f64_NoGaps_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f64_NoGaps_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -2133,8 +2133,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
@@ -2142,16 +2142,16 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -2161,60 +2161,60 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_NoGaps_avx512 != f64.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f64_NoGaps_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f64_NoGaps_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -2224,19 +2224,19 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -2246,19 +2246,19 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -2268,19 +2268,19 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -2290,19 +2290,19 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -2312,19 +2312,19 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -2334,19 +2334,19 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -2356,19 +2356,19 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -2380,32 +2380,32 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f64_NoGaps_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -2421,29 +2421,29 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					for column := 0; gaps_f64_NoGaps_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_NoGaps_avx512 != f64.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_NoGaps_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -2453,29 +2453,29 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_avx512 != f64.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_NoGaps_avx512), min(whole, block_f64_NoGaps_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f64_NoGaps_avx512), min(whole, block_f64_NoGaps_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_NoGaps_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_NoGaps_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -2484,45 +2484,45 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				if !precise_f64_NoGaps_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_NoGaps_avx512 != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f64_NoGaps_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_NoGaps_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f64_NoGaps_avx512*stream+k*step_f64_NoGaps_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -2535,19 +2535,19 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -2555,19 +2555,19 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -2575,19 +2575,19 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -2595,19 +2595,19 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -2615,19 +2615,19 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -2635,19 +2635,19 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -2655,19 +2655,19 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -2675,115 +2675,115 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_NoGaps_avx512 {
+				if count = count.Add(c); precise_f64_NoGaps_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_NoGaps_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f64_SkipNaN_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f64_SkipNaN_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f64_SkipNaN_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f64_SkipNaN_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f64_SkipNaN_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f64_SkipNaN_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -2810,8 +2810,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_SkipNaN_avx512 == kernel.NoGaps {
 							rows = 1
@@ -2819,16 +2819,16 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -2838,60 +2838,60 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_SkipNaN_avx512 != f64.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f64_SkipNaN_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f64_SkipNaN_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -2901,19 +2901,19 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -2923,19 +2923,19 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -2945,19 +2945,19 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -2967,19 +2967,19 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -2989,19 +2989,19 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -3011,19 +3011,19 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -3033,19 +3033,19 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -3057,32 +3057,32 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_SkipNaN_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_SkipNaN_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f64_SkipNaN_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -3098,29 +3098,29 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					for column := 0; gaps_f64_SkipNaN_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_SkipNaN_avx512 != f64.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_SkipNaN_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -3130,29 +3130,29 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_avx512 != f64.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_SkipNaN_avx512), min(whole, block_f64_SkipNaN_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f64_SkipNaN_avx512), min(whole, block_f64_SkipNaN_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_SkipNaN_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_SkipNaN_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -3161,45 +3161,45 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				if !precise_f64_SkipNaN_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_SkipNaN_avx512 != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f64_SkipNaN_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_SkipNaN_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f64_SkipNaN_avx512*stream+k*step_f64_SkipNaN_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -3212,19 +3212,19 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3232,19 +3232,19 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3252,19 +3252,19 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3272,19 +3272,19 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3292,19 +3292,19 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3312,19 +3312,19 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3332,19 +3332,19 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3352,115 +3352,115 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_SkipNaN_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_SkipNaN_avx512 {
+				if count = count.Add(c); precise_f64_SkipNaN_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_SkipNaN_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_SkipNaN_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_SkipNaN_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f64_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f64_Masked_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f64_Masked_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f64_Masked_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f64_Masked_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f64_Masked_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -3487,8 +3487,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Masked_avx512 == kernel.NoGaps {
 							rows = 1
@@ -3496,16 +3496,16 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -3515,60 +3515,60 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Masked_avx512 != f64.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f64_Masked_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f64_Masked_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f64_Masked_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -3578,19 +3578,19 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -3600,19 +3600,19 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -3622,19 +3622,19 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -3644,19 +3644,19 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -3666,19 +3666,19 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -3688,19 +3688,19 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -3710,19 +3710,19 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -3734,32 +3734,32 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f64_Masked_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -3775,29 +3775,29 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					for column := 0; gaps_f64_Masked_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Masked_avx512 != f64.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Masked_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -3807,29 +3807,29 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_avx512 != f64.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f64_Masked_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Masked_avx512), min(whole, block_f64_Masked_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f64_Masked_avx512), min(whole, block_f64_Masked_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Masked_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Masked_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -3838,45 +3838,45 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				if !precise_f64_Masked_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Masked_avx512 != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f64_Masked_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f64_Masked_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Masked_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f64_Masked_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f64_Masked_avx512*stream+k*step_f64_Masked_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -3889,19 +3889,19 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3909,19 +3909,19 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3929,19 +3929,19 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3949,19 +3949,19 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3969,19 +3969,19 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -3989,19 +3989,19 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4009,19 +4009,19 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4029,115 +4029,115 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Masked_avx512 {
+				if count = count.Add(c); precise_f64_Masked_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_Masked_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f64_Int64_MinInt64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f64_Int64_MinInt64_NoGaps_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f64_Int64_MinInt64_NoGaps_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f64_Int64_MinInt64_NoGaps_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f64_Int64_MinInt64_NoGaps_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f64_Int64_MinInt64_NoGaps_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -4164,8 +4164,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
@@ -4173,16 +4173,16 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -4192,60 +4192,60 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f64_Int64_MinInt64_NoGaps_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -4255,19 +4255,19 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -4277,19 +4277,19 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -4299,19 +4299,19 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -4321,19 +4321,19 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -4343,19 +4343,19 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -4365,19 +4365,19 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -4387,19 +4387,19 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -4411,32 +4411,32 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Int64_MinInt64_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Int64_MinInt64_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f64_Int64_MinInt64_NoGaps_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -4452,29 +4452,29 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 					for column := 0; gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -4484,29 +4484,29 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Int64_MinInt64_NoGaps_avx512), min(whole, block_f64_Int64_MinInt64_NoGaps_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f64_Int64_MinInt64_NoGaps_avx512), min(whole, block_f64_Int64_MinInt64_NoGaps_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_NoGaps_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -4515,45 +4515,45 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 				if !precise_f64_Int64_MinInt64_NoGaps_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_NoGaps_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f64_Int64_MinInt64_NoGaps_avx512*stream+k*step_f64_Int64_MinInt64_NoGaps_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -4566,19 +4566,19 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4586,19 +4586,19 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4606,19 +4606,19 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4626,19 +4626,19 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4646,19 +4646,19 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4666,19 +4666,19 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4686,19 +4686,19 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -4706,115 +4706,115 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Int64_MinInt64_NoGaps_avx512 {
+				if count = count.Add(c); precise_f64_Int64_MinInt64_NoGaps_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Int64_MinInt64_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Int64_MinInt64_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f64_Int64_MinInt64_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f64_Int64_MinInt64_Masked_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f64_Int64_MinInt64_Masked_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f64_Int64_MinInt64_Masked_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f64_Int64_MinInt64_Masked_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f64_Int64_MinInt64_Masked_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -4841,8 +4841,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.NoGaps {
 							rows = 1
@@ -4850,16 +4850,16 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -4869,60 +4869,60 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f64_Int64_MinInt64_Masked_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -4932,19 +4932,19 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -4954,19 +4954,19 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -4976,19 +4976,19 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -4998,19 +4998,19 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -5020,19 +5020,19 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -5042,19 +5042,19 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -5064,19 +5064,19 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -5088,32 +5088,32 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Int64_MinInt64_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Int64_MinInt64_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f64_Int64_MinInt64_Masked_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -5129,29 +5129,29 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 					for column := 0; gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -5161,29 +5161,29 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Int64_MinInt64_Masked_avx512), min(whole, block_f64_Int64_MinInt64_Masked_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f64_Int64_MinInt64_Masked_avx512), min(whole, block_f64_Int64_MinInt64_Masked_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_Masked_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -5192,45 +5192,45 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 				if !precise_f64_Int64_MinInt64_Masked_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_Masked_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f64_Int64_MinInt64_Masked_avx512*stream+k*step_f64_Int64_MinInt64_Masked_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -5243,19 +5243,19 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5263,19 +5263,19 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5283,19 +5283,19 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5303,19 +5303,19 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5323,19 +5323,19 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5343,19 +5343,19 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5363,19 +5363,19 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5383,115 +5383,115 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Int64_MinInt64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Int64_MinInt64_Masked_avx512 {
+				if count = count.Add(c); precise_f64_Int64_MinInt64_Masked_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Int64_MinInt64_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Int64_MinInt64_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f64_Uint64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f64_Uint64_NoGaps_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f64_Uint64_NoGaps_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f64_Uint64_NoGaps_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f64_Uint64_NoGaps_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f64_Uint64_NoGaps_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -5518,8 +5518,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Uint64_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
@@ -5527,16 +5527,16 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -5546,60 +5546,60 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f64_Uint64_NoGaps_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f64_Uint64_NoGaps_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -5609,19 +5609,19 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -5631,19 +5631,19 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -5653,19 +5653,19 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -5675,19 +5675,19 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -5697,19 +5697,19 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -5719,19 +5719,19 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -5741,19 +5741,19 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -5765,32 +5765,32 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Uint64_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Uint64_NoGaps_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f64_Uint64_NoGaps_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -5806,29 +5806,29 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 					for column := 0; gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -5838,29 +5838,29 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Uint64_NoGaps_avx512), min(whole, block_f64_Uint64_NoGaps_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f64_Uint64_NoGaps_avx512), min(whole, block_f64_Uint64_NoGaps_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Uint64_NoGaps_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -5869,45 +5869,45 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 				if !precise_f64_Uint64_NoGaps_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f64_Uint64_NoGaps_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f64_Uint64_NoGaps_avx512*stream+k*step_f64_Uint64_NoGaps_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -5920,19 +5920,19 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5940,19 +5940,19 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5960,19 +5960,19 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -5980,19 +5980,19 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6000,19 +6000,19 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6020,19 +6020,19 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6040,19 +6040,19 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6060,115 +6060,115 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_NoGaps_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Uint64_NoGaps_avx512 {
+				if count = count.Add(c); precise_f64_Uint64_NoGaps_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Uint64_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Uint64_NoGaps_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func settle_f64_Uint64_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
-	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
 	tolerated := f64.Splat(1 << 10)
 	if precise_f64_Uint64_Masked_avx512 {
 		tolerated = f64.Splat(8)
 	}
 	for i := 0; i < n; i += f64.Lanes {
-		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
-		offset := f64.Div(sum, count)
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
 		if pivoting == kernel.FixedMean {
 			offset = zero
 		}
-		minus := f64.Sub(zero, offset)
-		centred := f64.MulAdd(minus, sum, squares)
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
 		if precise_f64_Uint64_Masked_avx512 {
-			sumLost := f64.Load(s.SumLost.At(i))
-			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
-			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
-			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
-			centred = f64.Select(overflowed, infinity, centred)
-			again = again || f64.Any(overflowed)
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
 			if pivoting != kernel.FixedMean {
-				offset = f64.Div(f64.Add(sum, sumLost), count)
+				offset = sum.Add(sumLost).Div(count)
 			}
-			f64.Store(s.SquaresLost.At(i), zero)
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 		}
 		if pivoting == kernel.FixedMean {
-			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
-		f64.Store(s.Sum.At(i), offset)
-		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 	return again
 }
 
 func finish_f64_Uint64_Masked_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
 		if precise_f64_Uint64_Masked_avx512 {
-			lost := f64.Load(s.SquaresLost.At(i))
-			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
 		}
 		if needsFreedom {
-			squares = f64.Keep(free, squares)
+			squares = squares.IfElse(free, f64.Vec{})
 		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
 		if root {
-			result = f64.Sqrt(result)
+			result = result.Sqrt()
 		}
 		if precise_f64_Uint64_Masked_avx512 {
-			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
-				result = f64.Mul(result, grow)
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
 			}
 		}
-		f64.Store(s.Squares.At(i), result)
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -6195,8 +6195,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
-				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
-				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Uint64_Masked_avx512 == kernel.NoGaps {
 							rows = 1
@@ -6204,16 +6204,16 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
-							found = f64.Select(present, x, found)
+							found = x.IfElse(present, found)
 						}
 						return found
 					}(p, stride, rows, keep, one)
@@ -6223,60 +6223,60 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Uint64_Masked_avx512 != f64.Type {
-											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-											return f64.Add(f64.Add(high, offset), low), present
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+											return high.Add(offset).Add(low), present
 										}
-										return f64.MulAdd(x, scale, offset), present
+										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
 									if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 									}
-									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+									return sum.Add(d), d.MulAdd(d, squares), count
 								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 							}
 							return sum, squares, count
-						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
 						if gaps_f64_Uint64_Masked_avx512 == kernel.NoGaps {
 							count = all
 						}
 						found = func(pivot, sum, count f64.Vec) f64.Vec {
-							mean := f64.Add(pivot, f64.Div(sum, count))
-							return f64.Select(f64.NotFinite(mean), pivot, mean)
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
 						}(found, sum, count)
 					}
-					pivot = f64.Select(unset, found, pivot)
-					f64.Store(s.Pivot.At(slot), pivot)
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
 					if !precise_f64_Uint64_Masked_avx512 {
 						return one
 					}
-					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
 				switch {
 				default:
 					{
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
 							break
 						}
@@ -6286,19 +6286,19 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
 							break
 						}
@@ -6308,19 +6308,19 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
 							break
 						}
@@ -6330,19 +6330,19 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
 							break
 						}
@@ -6352,19 +6352,19 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
 							break
 						}
@@ -6374,19 +6374,19 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
 							break
 						}
@@ -6396,19 +6396,19 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
 							break
 						}
@@ -6418,19 +6418,19 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
 							break
 						}
@@ -6442,32 +6442,32 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 				}
 				if left < f64.Lanes {
 					own := f64.Prefix(left)
-					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 				}
-				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Uint64_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Sum, &s.SumLost, slot, sum)
 				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
 					if !precise_f64_Uint64_Masked_avx512 {
-						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
 						return
 					}
-					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
-					f64.Store(sum.At(slot), total)
-					f64.Store(lost.At(slot), spill)
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
 				}(&s.Squares, &s.SquaresLost, slot, squares)
 				p, slot = unsafe.Add(p, step_f64_Uint64_Masked_avx512), slot+f64.Lanes
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -6483,29 +6483,29 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 					for column := 0; gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Uint64_Masked_avx512 != f64.Type {
-								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-								return f64.Add(f64.Add(high, offset), low), present
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+								return high.Add(offset).Add(low), present
 							}
-							return f64.MulAdd(x, scale, offset), present
-						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
 							first = min(column+f64.First(present), width-1)
 							break
 						}
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_Masked_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
@@ -6515,29 +6515,29 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_avx512 != f64.Type {
-										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-										return f64.Add(f64.Add(high, offset), low), present
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+										return high.Add(offset).Add(low), present
 									}
-									return f64.MulAdd(x, scale, offset), present
+									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
 								if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 								}
-								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								return sum.Add(d), d.MulAdd(d, squares), count
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Uint64_Masked_avx512), min(whole, block_f64_Uint64_Masked_avx512), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(stream, step_f64_Uint64_Masked_avx512), min(whole, block_f64_Uint64_Masked_avx512), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_avx512 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Uint64_Masked_avx512) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
-						mean := f64.Add(pivot, f64.Div(sum, count))
-						return f64.Select(f64.NotFinite(mean), pivot, mean)
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
 					}(pivot, f64.AddLanes(sum), count)
 				}
 				f64.StoreFirst(s.Pivot.At(group), pivot)
@@ -6546,45 +6546,45 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 				if !precise_f64_Uint64_Masked_avx512 {
 					return one
 				}
-				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
-			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
 			own := f64.Prefix(t.Width - whole*f64.Lanes)
 			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Uint64_Masked_avx512 != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-						return f64.Add(f64.Add(high, offset), low), present
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+						return high.Add(offset).Add(low), present
 					}
-					return f64.MulAdd(x, scale, offset), present
+					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
 				if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				return sum.Add(d), d.MulAdd(d, squares), count
 			}(unsafe.Add(start, whole*step_f64_Uint64_Masked_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
 			for k := range rest {
 				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_Masked_avx512 != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-							return f64.Add(f64.Add(high, offset), low), present
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+							return high.Add(offset).Add(low), present
 						}
-						return f64.MulAdd(x, scale, offset), present
+						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
 					if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					return sum.Add(d), d.MulAdd(d, squares), count
 				}(unsafe.Add(start, block_f64_Uint64_Masked_avx512*stream+k*step_f64_Uint64_Masked_avx512), keep, scale, offset, one, sum, squares, count)
 			}
 			var sumLost, squaresLost f64.Vec
@@ -6597,19 +6597,19 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6617,19 +6617,19 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6637,19 +6637,19 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6657,19 +6657,19 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6677,19 +6677,19 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6697,19 +6697,19 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6717,19 +6717,19 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
@@ -6737,49 +6737,49 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_avx512)
-									return f64.Add(f64.Add(high, offset), low), present
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
+									return high.Add(offset).Add(low), present
 								}
-								return f64.MulAdd(x, scale, offset), present
+								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
 							if gaps_f64_Uint64_Masked_avx512 != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
 							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
 						q = unsafe.Add(q, stream)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Uint64_Masked_avx512 {
+				if count = count.Add(c); precise_f64_Uint64_Masked_avx512 {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
-					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Uint64_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Sum, &s.SumLost, group, sum, sumLost)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
 				if precise_f64_Uint64_Masked_avx512 {
-					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
-			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

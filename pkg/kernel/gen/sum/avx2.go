@@ -17,6 +17,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/u16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/u32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/u8"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -46,11 +47,11 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -65,13 +66,13 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -83,13 +84,13 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -101,13 +102,13 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -119,13 +120,13 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -137,13 +138,13 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -155,13 +156,13 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -173,20 +174,20 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_NoGaps_avx2 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_NoGaps_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -194,36 +195,36 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_NoGaps_avx2 {
 						addTo_f32_f32_NoGaps_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_NoGaps_avx2 {
 							addTo_f32_f32_NoGaps_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_NoGaps_avx2 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_NoGaps_avx2(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_NoGaps_avx2(s.Count.At(slot+f64.Lanes), high)
@@ -233,10 +234,12 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f32_f32_NoGaps_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f32_f32_NoGaps_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -252,39 +255,39 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f32.Prefix(lastLanes)), count.Masked(f32.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_NoGaps_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_NoGaps_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -296,13 +299,13 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -311,13 +314,13 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -326,13 +329,13 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -341,13 +344,13 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -356,13 +359,13 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -371,13 +374,13 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -386,26 +389,26 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_NoGaps_avx2 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_NoGaps_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -413,32 +416,32 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_NoGaps_avx2, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_NoGaps_avx2, 1, keep, lastLanes)))
@@ -446,14 +449,14 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_NoGaps_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_NoGaps_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f32_f32_SkipNaN_avx2 = kernel.SkipNaN
@@ -482,11 +485,11 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -501,13 +504,13 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -519,13 +522,13 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -537,13 +540,13 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -555,13 +558,13 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -573,13 +576,13 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -591,13 +594,13 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -609,20 +612,20 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_SkipNaN_avx2 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_SkipNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -630,36 +633,36 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_SkipNaN_avx2 {
 						addTo_f32_f32_SkipNaN_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_SkipNaN_avx2 {
 							addTo_f32_f32_SkipNaN_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_SkipNaN_avx2 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_SkipNaN_avx2(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_SkipNaN_avx2(s.Count.At(slot+f64.Lanes), high)
@@ -669,10 +672,12 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f32_f32_SkipNaN_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f32_f32_SkipNaN_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -688,39 +693,39 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f32.Prefix(lastLanes)), count.Masked(f32.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_SkipNaN_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_SkipNaN_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -732,13 +737,13 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -747,13 +752,13 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -762,13 +767,13 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -777,13 +782,13 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -792,13 +797,13 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -807,13 +812,13 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -822,26 +827,26 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_SkipNaN_avx2 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_SkipNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -849,32 +854,32 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_SkipNaN_avx2, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_SkipNaN_avx2, 1, keep, lastLanes)))
@@ -882,14 +887,14 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_SkipNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_SkipNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f32_f32_CountedNaN_avx2 = kernel.CountedNaN
@@ -918,11 +923,11 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -937,13 +942,13 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -955,13 +960,13 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -973,13 +978,13 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -991,13 +996,13 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -1009,13 +1014,13 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -1027,13 +1032,13 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -1045,20 +1050,20 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_CountedNaN_avx2 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_CountedNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1066,36 +1071,36 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_CountedNaN_avx2 {
 						addTo_f32_f32_CountedNaN_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_CountedNaN_avx2 {
 							addTo_f32_f32_CountedNaN_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_CountedNaN_avx2 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_CountedNaN_avx2(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_CountedNaN_avx2(s.Count.At(slot+f64.Lanes), high)
@@ -1105,11 +1110,11 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func addTo_f32_f32_CountedNaN_avx2(p unsafe.Pointer, x f64.Vec) {
-	f64.Store(p, f64.Add(f64.Load(p), x))
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
 }
 
 func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
@@ -1126,39 +1131,39 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f32.Prefix(lastLanes)), count.Masked(f32.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_CountedNaN_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_CountedNaN_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1170,13 +1175,13 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1185,13 +1190,13 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1200,13 +1205,13 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1215,13 +1220,13 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1230,13 +1235,13 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1245,13 +1250,13 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1260,26 +1265,26 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_CountedNaN_avx2 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_CountedNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1287,32 +1292,32 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_CountedNaN_avx2, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_CountedNaN_avx2, 1, keep, lastLanes)))
@@ -1320,14 +1325,14 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_CountedNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_CountedNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f32_f32_Masked_avx2 = kernel.Masked
@@ -1356,11 +1361,11 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1375,13 +1380,13 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -1393,13 +1398,13 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -1411,13 +1416,13 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -1429,13 +1434,13 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -1447,13 +1452,13 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -1465,13 +1470,13 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -1483,20 +1488,20 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_Masked_avx2 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_Masked_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1504,36 +1509,36 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_Masked_avx2 {
 						addTo_f32_f32_Masked_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_Masked_avx2 {
 							addTo_f32_f32_Masked_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_Masked_avx2 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_Masked_avx2(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_Masked_avx2(s.Count.At(slot+f64.Lanes), high)
@@ -1543,10 +1548,12 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f32_f32_Masked_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f32_f32_Masked_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -1562,39 +1569,39 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f32.Prefix(lastLanes)), count.Masked(f32.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_Masked_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_Masked_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1606,13 +1613,13 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1621,13 +1628,13 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1636,13 +1643,13 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1651,13 +1658,13 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1666,13 +1673,13 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1681,13 +1688,13 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1696,26 +1703,26 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_Masked_avx2 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_Masked_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_Masked_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1723,32 +1730,32 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_Masked_avx2, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx2 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_Masked_avx2, 1, keep, lastLanes)))
@@ -1756,14 +1763,14 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_Masked_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_Masked_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_NoGaps_avx2 = kernel.NoGaps
@@ -1792,11 +1799,11 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1811,13 +1818,13 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -1829,13 +1836,13 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -1847,13 +1854,13 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -1865,13 +1872,13 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -1883,13 +1890,13 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -1901,13 +1908,13 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -1919,20 +1926,20 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_NoGaps_avx2 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -1940,29 +1947,29 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_NoGaps_avx2 {
 						addTo_f64_f64_NoGaps_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_NoGaps_avx2 {
 							addTo_f64_f64_NoGaps_avx2(s.Lost.At(slot), lost)
 						}
@@ -1979,10 +1986,12 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f64_f64_NoGaps_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f64_f64_NoGaps_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
@@ -1998,26 +2007,26 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f64.Prefix(lastLanes)), count.Masked(f64.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_NoGaps_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_NoGaps_avx2) {
@@ -2026,11 +2035,11 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2042,13 +2051,13 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2057,13 +2066,13 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2072,13 +2081,13 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2087,13 +2096,13 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2102,13 +2111,13 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2117,13 +2126,13 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2132,26 +2141,26 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_NoGaps_avx2 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_NoGaps_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2159,32 +2168,32 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_NoGaps_avx2, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_NoGaps_avx2, 1, keep, lastLanes)))
@@ -2192,14 +2201,14 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_NoGaps_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_NoGaps_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_SkipNaN_avx2 = kernel.SkipNaN
@@ -2228,11 +2237,11 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2247,13 +2256,13 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -2265,13 +2274,13 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -2283,13 +2292,13 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -2301,13 +2310,13 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -2319,13 +2328,13 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -2337,13 +2346,13 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -2355,20 +2364,20 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_SkipNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2376,29 +2385,29 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_SkipNaN_avx2 {
 						addTo_f64_f64_SkipNaN_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_SkipNaN_avx2 {
 							addTo_f64_f64_SkipNaN_avx2(s.Lost.At(slot), lost)
 						}
@@ -2415,10 +2424,12 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f64_f64_SkipNaN_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f64_f64_SkipNaN_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
@@ -2434,26 +2445,26 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f64.Prefix(lastLanes)), count.Masked(f64.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_SkipNaN_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_SkipNaN_avx2) {
@@ -2462,11 +2473,11 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2478,13 +2489,13 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2493,13 +2504,13 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2508,13 +2519,13 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2523,13 +2534,13 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2538,13 +2549,13 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2553,13 +2564,13 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2568,26 +2579,26 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_SkipNaN_avx2 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_SkipNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2595,32 +2606,32 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_SkipNaN_avx2, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_SkipNaN_avx2, 1, keep, lastLanes)))
@@ -2628,14 +2639,14 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_SkipNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_SkipNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_CountedNaN_avx2 = kernel.CountedNaN
@@ -2664,11 +2675,11 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2683,13 +2694,13 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -2701,13 +2712,13 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -2719,13 +2730,13 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -2737,13 +2748,13 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -2755,13 +2766,13 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -2773,13 +2784,13 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -2791,20 +2802,20 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_CountedNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2812,29 +2823,29 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_CountedNaN_avx2 {
 						addTo_f64_f64_CountedNaN_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_CountedNaN_avx2 {
 							addTo_f64_f64_CountedNaN_avx2(s.Lost.At(slot), lost)
 						}
@@ -2851,11 +2862,11 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func addTo_f64_f64_CountedNaN_avx2(p unsafe.Pointer, x f64.Vec) {
-	f64.Store(p, f64.Add(f64.Load(p), x))
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
 }
 
 func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
@@ -2872,26 +2883,26 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f64.Prefix(lastLanes)), count.Masked(f64.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_CountedNaN_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_CountedNaN_avx2) {
@@ -2900,11 +2911,11 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2916,13 +2927,13 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2931,13 +2942,13 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2946,13 +2957,13 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2961,13 +2972,13 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2976,13 +2987,13 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2991,13 +3002,13 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3006,26 +3017,26 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_CountedNaN_avx2 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_CountedNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3033,32 +3044,32 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_CountedNaN_avx2, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_CountedNaN_avx2, 1, keep, lastLanes)))
@@ -3066,14 +3077,14 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_CountedNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_CountedNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_Masked_avx2 = kernel.Masked
@@ -3102,11 +3113,11 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3121,13 +3132,13 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -3139,13 +3150,13 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -3157,13 +3168,13 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -3175,13 +3186,13 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -3193,13 +3204,13 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -3211,13 +3222,13 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -3229,20 +3240,20 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_Masked_avx2 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_Masked_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3250,29 +3261,29 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_Masked_avx2 {
 						addTo_f64_f64_Masked_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_Masked_avx2 {
 							addTo_f64_f64_Masked_avx2(s.Lost.At(slot), lost)
 						}
@@ -3289,10 +3300,12 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f64_f64_Masked_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f64_f64_Masked_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
@@ -3308,26 +3321,26 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f64.Prefix(lastLanes)), count.Masked(f64.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_Masked_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_Masked_avx2) {
@@ -3336,11 +3349,11 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3352,13 +3365,13 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3367,13 +3380,13 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3382,13 +3395,13 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3397,13 +3410,13 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3412,13 +3425,13 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3427,13 +3440,13 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3442,26 +3455,26 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_Masked_avx2 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_Masked_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_Masked_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3469,32 +3482,32 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_Masked_avx2, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx2 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.Masked(f64.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_Masked_avx2, 1, keep, lastLanes)))
@@ -3502,14 +3515,14 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_Masked_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_Masked_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_bf16_f32_NoGaps_avx2 = kernel.NoGaps
@@ -3538,11 +3551,11 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3557,13 +3570,13 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -3575,13 +3588,13 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -3593,13 +3606,13 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -3611,13 +3624,13 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -3629,13 +3642,13 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -3647,13 +3660,13 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -3665,20 +3678,20 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_bf16_f32_NoGaps_avx2 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_bf16_f32_NoGaps_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -3686,36 +3699,36 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_NoGaps_avx2 {
 						addTo_bf16_f32_NoGaps_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_NoGaps_avx2 {
 							addTo_bf16_f32_NoGaps_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_bf16_f32_NoGaps_avx2 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_bf16_f32_NoGaps_avx2(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_bf16_f32_NoGaps_avx2(s.Count.At(slot+f64.Lanes), high)
@@ -3725,10 +3738,12 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_bf16_f32_NoGaps_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_bf16_f32_NoGaps_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -3744,39 +3759,39 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f32.Prefix(lastLanes)), count.Masked(f32.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_NoGaps_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_NoGaps_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3788,13 +3803,13 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3803,13 +3818,13 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3818,13 +3833,13 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3833,13 +3848,13 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3848,13 +3863,13 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3863,13 +3878,13 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3878,26 +3893,26 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_bf16_f32_NoGaps_avx2 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_NoGaps_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_bf16_f32_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -3905,32 +3920,32 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_bf16_f32_NoGaps_avx2, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_bf16_f32_NoGaps_avx2, 1, keep, lastLanes)))
@@ -3938,14 +3953,14 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_NoGaps_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_bf16_f32_NoGaps_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_bf16_f32_SkipNaN_avx2 = kernel.SkipNaN
@@ -3974,11 +3989,11 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3993,13 +4008,13 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -4011,13 +4026,13 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -4029,13 +4044,13 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -4047,13 +4062,13 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -4065,13 +4080,13 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -4083,13 +4098,13 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -4101,20 +4116,20 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_bf16_f32_SkipNaN_avx2 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_bf16_f32_SkipNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4122,36 +4137,36 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_SkipNaN_avx2 {
 						addTo_bf16_f32_SkipNaN_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_SkipNaN_avx2 {
 							addTo_bf16_f32_SkipNaN_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_bf16_f32_SkipNaN_avx2 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_bf16_f32_SkipNaN_avx2(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_bf16_f32_SkipNaN_avx2(s.Count.At(slot+f64.Lanes), high)
@@ -4161,10 +4176,12 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_bf16_f32_SkipNaN_avx2(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_bf16_f32_SkipNaN_avx2(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -4180,39 +4197,39 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f32.Prefix(lastLanes)), count.Masked(f32.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_SkipNaN_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_SkipNaN_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4224,13 +4241,13 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4239,13 +4256,13 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4254,13 +4271,13 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4269,13 +4286,13 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4284,13 +4301,13 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4299,13 +4316,13 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4314,26 +4331,26 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_bf16_f32_SkipNaN_avx2 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_SkipNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_bf16_f32_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4341,32 +4358,32 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_bf16_f32_SkipNaN_avx2, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_bf16_f32_SkipNaN_avx2, 1, keep, lastLanes)))
@@ -4374,14 +4391,14 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_SkipNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_bf16_f32_SkipNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_bf16_f32_CountedNaN_avx2 = kernel.CountedNaN
@@ -4410,11 +4427,11 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4429,13 +4446,13 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -4447,13 +4464,13 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -4465,13 +4482,13 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -4483,13 +4500,13 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -4501,13 +4518,13 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -4519,13 +4536,13 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -4537,20 +4554,20 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_bf16_f32_CountedNaN_avx2 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_bf16_f32_CountedNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4558,36 +4575,36 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.Masked(present), one.Masked(present)
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_CountedNaN_avx2 {
 						addTo_bf16_f32_CountedNaN_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_CountedNaN_avx2 {
 							addTo_bf16_f32_CountedNaN_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_bf16_f32_CountedNaN_avx2 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_bf16_f32_CountedNaN_avx2(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_bf16_f32_CountedNaN_avx2(s.Count.At(slot+f64.Lanes), high)
@@ -4597,11 +4614,11 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func addTo_bf16_f32_CountedNaN_avx2(p unsafe.Pointer, x f64.Vec) {
-	f64.Store(p, f64.Add(f64.Load(p), x))
+	archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
 }
 
 func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
@@ -4618,39 +4635,39 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.Masked(present), one.Masked(present)
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.Masked(f32.Prefix(lastLanes)), count.Masked(f32.Prefix(lastLanes))
 			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_CountedNaN_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_CountedNaN_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4662,13 +4679,13 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4677,13 +4694,13 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4692,13 +4709,13 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4707,13 +4724,13 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4722,13 +4739,13 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4737,13 +4754,13 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4752,26 +4769,26 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_bf16_f32_CountedNaN_avx2 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_CountedNaN_avx2 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_bf16_f32_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4779,32 +4796,32 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_bf16_f32_CountedNaN_avx2, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx2 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.Masked(present), one.Masked(present)
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.Masked(f32.Prefix(lanes)))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_bf16_f32_CountedNaN_avx2, 1, keep, lastLanes)))
@@ -4812,14 +4829,14 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_CountedNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_bf16_f32_CountedNaN_avx2 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i8_i32_i64_avx2 = kernel.NoGaps
@@ -4837,7 +4854,7 @@ func init() {
 }
 
 func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x8(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i8_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -4848,11 +4865,11 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i8_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4867,13 +4884,13 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -4885,13 +4902,13 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -4903,13 +4920,13 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -4921,13 +4938,13 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -4939,13 +4956,13 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -4957,13 +4974,13 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -4975,20 +4992,20 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_i8_i32_i64_avx2 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_i8_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -4996,36 +5013,36 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i8_i32_i64_avx2 == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i8_i32_i64_avx2 {
 						addTo_i8_i32_i64_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i8_i32_i64_avx2 {
 							addTo_i8_i32_i64_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_i8_i32_i64_avx2 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_i8_i32_i64_avx2(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_i8_i32_i64_avx2(s.Count.At(slot+i64.Lanes), high)
@@ -5035,13 +5052,15 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i8_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i8_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x8(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_i8_i32_i64_avx2 * step_i8_i32_i64_avx2
@@ -5054,39 +5073,39 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i8_i32_i64_avx2 == kernel.Masked {
-					present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.And(i32.Prefix(lastLanes).ToInt32x8()), count.And(i32.Prefix(lastLanes).ToInt32x8())
 			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i8_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_i32_i64_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i8_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5098,13 +5117,13 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5113,13 +5132,13 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5128,13 +5147,13 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5143,13 +5162,13 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5158,13 +5177,13 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5173,13 +5192,13 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5188,26 +5207,26 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i8_i32_i64_avx2 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i8_i32_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i8_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -5215,32 +5234,32 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i8_i32_i64_avx2, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i8_i32_i64_avx2, 1, keep, lastLanes)))
@@ -5248,14 +5267,14 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i8_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i8_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_u8_i32_i64_avx2 = kernel.NoGaps
@@ -5273,22 +5292,22 @@ func init() {
 }
 
 func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x8(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_u8_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u8_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5299,17 +5318,17 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -5317,17 +5336,17 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -5335,17 +5354,17 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -5353,17 +5372,17 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -5371,17 +5390,17 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -5389,17 +5408,17 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -5407,61 +5426,61 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_u8_i32_i64_avx2 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_u8_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 								if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_u8_i32_i64_avx2 == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u8_i32_i64_avx2 {
 						addTo_u8_i32_i64_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u8_i32_i64_avx2 {
 							addTo_u8_i32_i64_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_u8_i32_i64_avx2 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_u8_i32_i64_avx2(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_u8_i32_i64_avx2(s.Count.At(slot+i64.Lanes), high)
@@ -5471,13 +5490,15 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	u8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u8_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u8_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x8(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_u8_i32_i64_avx2 * step_u8_i32_i64_avx2
@@ -5486,43 +5507,43 @@ func along_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			start := t.Row(group, row)
 			rest, last := unsafe.Add(start, block_u8_i32_i64_avx2*stream), unsafe.Add(start, whole*step_u8_i32_i64_avx2)
 			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = u8.LoadTerm(p)
+				x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 				if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_u8_i32_i64_avx2 == kernel.Masked {
-					present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.And(i32.Prefix(lastLanes).ToInt32x8()), count.And(i32.Prefix(lastLanes).ToInt32x8())
 			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u8_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_i32_i64_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u8_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5530,153 +5551,153 @@ func along_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_u8_i32_i64_avx2 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u8_i32_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u8_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_u8_i32_i64_avx2, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendLo8ToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_u8_i32_i64_avx2, 1, keep, lastLanes)))
@@ -5684,14 +5705,14 @@ func along_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u8_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_u8_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	u8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i16_i32_i64_avx2 = kernel.NoGaps
@@ -5709,7 +5730,7 @@ func init() {
 }
 
 func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x8(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i16_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -5720,11 +5741,11 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i16_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5739,13 +5760,13 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -5757,13 +5778,13 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -5775,13 +5796,13 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -5793,13 +5814,13 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -5811,13 +5832,13 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -5829,13 +5850,13 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -5847,20 +5868,20 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_i16_i32_i64_avx2 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_i16_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -5868,36 +5889,36 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i16_i32_i64_avx2 == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i16_i32_i64_avx2 {
 						addTo_i16_i32_i64_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i16_i32_i64_avx2 {
 							addTo_i16_i32_i64_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_i16_i32_i64_avx2 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_i16_i32_i64_avx2(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_i16_i32_i64_avx2(s.Count.At(slot+i64.Lanes), high)
@@ -5907,13 +5928,15 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i16_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i16_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x8(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_i16_i32_i64_avx2 * step_i16_i32_i64_avx2
@@ -5926,39 +5949,39 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i16_i32_i64_avx2 == kernel.Masked {
-					present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.And(i32.Prefix(lastLanes).ToInt32x8()), count.And(i32.Prefix(lastLanes).ToInt32x8())
 			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
 					if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i16_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_i32_i64_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
 					if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i16_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5970,13 +5993,13 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5985,13 +6008,13 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6000,13 +6023,13 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6015,13 +6038,13 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6030,13 +6053,13 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6045,13 +6068,13 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6060,26 +6083,26 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i16_i32_i64_avx2 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i16_i32_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i16_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -6087,32 +6110,32 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i16_i32_i64_avx2, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i16.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i16_i32_i64_avx2, 1, keep, lastLanes)))
@@ -6120,14 +6143,14 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i16_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i16_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_u16_i32_i64_avx2 = kernel.NoGaps
@@ -6145,22 +6168,22 @@ func init() {
 }
 
 func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x8(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_u16_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
+					x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u16_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6171,17 +6194,17 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -6189,17 +6212,17 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -6207,17 +6230,17 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -6225,17 +6248,17 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -6243,17 +6266,17 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -6261,17 +6284,17 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -6279,61 +6302,61 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_u16_i32_i64_avx2 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_u16_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
+								x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 								if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_u16_i32_i64_avx2 == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u16_i32_i64_avx2 {
 						addTo_u16_i32_i64_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u16_i32_i64_avx2 {
 							addTo_u16_i32_i64_avx2(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_u16_i32_i64_avx2 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_u16_i32_i64_avx2(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_u16_i32_i64_avx2(s.Count.At(slot+i64.Lanes), high)
@@ -6343,13 +6366,15 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	u16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u16_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u16_i32_i64_avx2(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x8(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_u16_i32_i64_avx2 * step_u16_i32_i64_avx2
@@ -6358,43 +6383,43 @@ func along_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			start := t.Row(group, row)
 			rest, last := unsafe.Add(start, block_u16_i32_i64_avx2*stream), unsafe.Add(start, whole*step_u16_i32_i64_avx2)
 			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = u16.LoadTerm(p)
+				x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 				if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_u16_i32_i64_avx2 == kernel.Masked {
-					present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.And(i32.Prefix(lastLanes).ToInt32x8()), count.And(i32.Prefix(lastLanes).ToInt32x8())
 			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
+					x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u16_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_i32_i64_avx2) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
+					x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u16_i32_i64_avx2 == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6402,153 +6427,153 @@ func along_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_u16_i32_i64_avx2 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u16_i32_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u16_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_u16_i32_i64_avx2, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx2 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x8Array((*[8]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.And(present.ToInt32x8()), one.And(present.ToInt32x8())
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.And(i32.Prefix(lanes).ToInt32x8()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_u16_i32_i64_avx2, 1, keep, lastLanes)))
@@ -6556,14 +6581,14 @@ func along_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u16_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_u16_i32_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	u16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i32_i64_i64_avx2 = kernel.NoGaps
@@ -6581,7 +6606,7 @@ func init() {
 }
 
 func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt64x4(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i32_i64_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -6592,11 +6617,11 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i32_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6611,13 +6636,13 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -6629,13 +6654,13 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -6647,13 +6672,13 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -6665,13 +6690,13 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -6683,13 +6708,13 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -6701,13 +6726,13 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -6719,20 +6744,20 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i64.Lanes {
-					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
+					sum, count = sum.And(i64.Prefix(left).ToInt64x4()), count.And(i64.Prefix(left).ToInt64x4())
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i32_i64_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_i32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -6740,29 +6765,29 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := i64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i32_i64_i64_avx2 == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
-								return i64.Keep(present, x), i64.Keep(present, one)
+								return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 							}(unsafe.Add(p, k*stride), keep, i64.Zero())
-							a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i32_i64_i64_avx2 {
 						addTo_i32_i64_i64_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i32_i64_i64_avx2 {
 							addTo_i32_i64_i64_avx2(s.Lost.At(slot), lost)
 						}
@@ -6779,13 +6804,15 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i32_i64_i64_avx2(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i32_i64_i64_avx2(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i64.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt64x4(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
 	stream := whole / block_i32_i64_i64_avx2 * step_i32_i64_i64_avx2
@@ -6798,26 +6825,26 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := i64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i32_i64_i64_avx2 == kernel.Masked {
-					present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
-				return i64.Keep(present, x), i64.Keep(present, one)
+				return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
+			terms, count = terms.And(i64.Prefix(lastLanes).ToInt64x4()), count.And(i64.Prefix(lastLanes).ToInt64x4())
 			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
 					if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i32_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_i64_i64_avx2) {
@@ -6826,11 +6853,11 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i32_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6842,13 +6869,13 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6857,13 +6884,13 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6872,13 +6899,13 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6887,13 +6914,13 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6902,13 +6929,13 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6917,13 +6944,13 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6932,26 +6959,26 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i32_i64_i64_avx2 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
+					sum = sum.Add(i64.Add(i64.Widen(terms)))
 				} else {
 					low, _ := i64.Widen(terms)
-					sum = i64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i32_i64_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -6959,32 +6986,32 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i32_i64_i64_avx2, whole, keep, i64.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i32_i64_i64_avx2, 1, keep, lastLanes)))
@@ -6992,14 +7019,14 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i32_i64_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i32_i64_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_u32_i64_i64_avx2 = kernel.NoGaps
@@ -7017,7 +7044,7 @@ func init() {
 }
 
 func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt64x4(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_u32_i64_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -7028,11 +7055,11 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u32_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7047,13 +7074,13 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -7065,13 +7092,13 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -7083,13 +7110,13 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -7101,13 +7128,13 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -7119,13 +7146,13 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -7137,13 +7164,13 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -7155,20 +7182,20 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i64.Lanes {
-					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
+					sum, count = sum.And(i64.Prefix(left).ToInt64x4()), count.And(i64.Prefix(left).ToInt64x4())
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_u32_i64_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_u32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7176,29 +7203,29 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := i64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_u32_i64_i64_avx2 == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
-								return i64.Keep(present, x), i64.Keep(present, one)
+								return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 							}(unsafe.Add(p, k*stride), keep, i64.Zero())
-							a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u32_i64_i64_avx2 {
 						addTo_u32_i64_i64_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u32_i64_i64_avx2 {
 							addTo_u32_i64_i64_avx2(s.Lost.At(slot), lost)
 						}
@@ -7215,13 +7242,15 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	u32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u32_i64_i64_avx2(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u32_i64_i64_avx2(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i64.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt64x4(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
 	stream := whole / block_u32_i64_i64_avx2 * step_u32_i64_i64_avx2
@@ -7234,26 +7263,26 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := i64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_u32_i64_i64_avx2 == kernel.Masked {
-					present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
-				return i64.Keep(present, x), i64.Keep(present, one)
+				return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
+			terms, count = terms.And(i64.Prefix(lastLanes).ToInt64x4()), count.And(i64.Prefix(lastLanes).ToInt64x4())
 			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
 					if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u32_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u32_i64_i64_avx2) {
@@ -7262,11 +7291,11 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u32_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7278,13 +7307,13 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7293,13 +7322,13 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7308,13 +7337,13 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7323,13 +7352,13 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7338,13 +7367,13 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7353,13 +7382,13 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7368,26 +7397,26 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_u32_i64_i64_avx2 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
+					sum = sum.Add(i64.Add(i64.Widen(terms)))
 				} else {
 					low, _ := i64.Widen(terms)
-					sum = i64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u32_i64_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7395,32 +7424,32 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_u32_i64_i64_avx2, whole, keep, i64.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_u32_i64_i64_avx2, 1, keep, lastLanes)))
@@ -7428,14 +7457,14 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u32_i64_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_u32_i64_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
-	u32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i64_i64_i64_avx2 = kernel.NoGaps
@@ -7453,7 +7482,7 @@ func init() {
 }
 
 func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt64x4(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i64_i64_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -7464,11 +7493,11 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i64_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7483,13 +7512,13 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -7501,13 +7530,13 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -7519,13 +7548,13 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -7537,13 +7566,13 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -7555,13 +7584,13 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -7573,13 +7602,13 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -7591,20 +7620,20 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i64.Lanes {
-					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
+					sum, count = sum.And(i64.Prefix(left).ToInt64x4()), count.And(i64.Prefix(left).ToInt64x4())
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i64_i64_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_i64_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7612,29 +7641,29 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 									return x, one
 								}
-								present := i64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i64_i64_i64_avx2 == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
-								return i64.Keep(present, x), i64.Keep(present, one)
+								return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 							}(unsafe.Add(p, k*stride), keep, i64.Zero())
-							a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i64_i64_i64_avx2 {
 						addTo_i64_i64_i64_avx2(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i64_i64_i64_avx2 {
 							addTo_i64_i64_i64_avx2(s.Lost.At(slot), lost)
 						}
@@ -7651,13 +7680,15 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i64_i64_i64_avx2(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i64_i64_i64_avx2(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i64.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt64x4(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
 	stream := whole / block_i64_i64_i64_avx2 * step_i64_i64_i64_avx2
@@ -7670,26 +7701,26 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 					return x, one
 				}
-				present := i64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i64_i64_i64_avx2 == kernel.Masked {
-					present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
-				return i64.Keep(present, x), i64.Keep(present, one)
+				return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
+			terms, count = terms.And(i64.Prefix(lastLanes).ToInt64x4()), count.And(i64.Prefix(lastLanes).ToInt64x4())
 			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_avx2) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
 					if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i64_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i64_i64_i64_avx2) {
@@ -7698,11 +7729,11 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i64_i64_i64_avx2 == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7714,13 +7745,13 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7729,13 +7760,13 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7744,13 +7775,13 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7759,13 +7790,13 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7774,13 +7805,13 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7789,13 +7820,13 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7804,26 +7835,26 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i64_i64_i64_avx2 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
+					sum = sum.Add(i64.Add(i64.Widen(terms)))
 				} else {
 					low, _ := i64.Widen(terms)
-					sum = i64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i64_i64_i64_avx2 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i64_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7831,32 +7862,32 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i64_i64_i64_avx2, whole, keep, i64.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx2 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx2 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.And(present.ToInt64x4()), one.And(present.ToInt64x4())
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.And(i64.Prefix(lanes).ToInt64x4()))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i64_i64_i64_avx2, 1, keep, lastLanes)))
@@ -7864,12 +7895,12 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i64_i64_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i64_i64_i64_avx2 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

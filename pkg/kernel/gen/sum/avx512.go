@@ -17,6 +17,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u8"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -46,11 +47,11 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -65,13 +66,13 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -83,13 +84,13 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -101,13 +102,13 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -119,13 +120,13 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -137,13 +138,13 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -155,13 +156,13 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -173,20 +174,20 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_NoGaps_avx512 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_NoGaps_avx512 && f32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -194,36 +195,36 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_NoGaps_avx512 {
 						addTo_f32_f32_NoGaps_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_NoGaps_avx512 {
 							addTo_f32_f32_NoGaps_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_NoGaps_avx512 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_NoGaps_avx512(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_NoGaps_avx512(s.Count.At(slot+f64.Lanes), high)
@@ -233,10 +234,12 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f32_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f32_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -252,39 +255,39 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_NoGaps_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_NoGaps_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -296,13 +299,13 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -311,13 +314,13 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -326,13 +329,13 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -341,13 +344,13 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -356,13 +359,13 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -371,13 +374,13 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -386,26 +389,26 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_NoGaps_avx512 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_NoGaps_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_NoGaps_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -413,32 +416,32 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_NoGaps_avx512, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_NoGaps_avx512, 1, keep, lastLanes)))
@@ -446,14 +449,14 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_NoGaps_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_NoGaps_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f32_f32_SkipNaN_avx512 = kernel.SkipNaN
@@ -482,11 +485,11 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -501,13 +504,13 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -519,13 +522,13 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -537,13 +540,13 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -555,13 +558,13 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -573,13 +576,13 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -591,13 +594,13 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -609,20 +612,20 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_SkipNaN_avx512 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_SkipNaN_avx512 && f32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -630,36 +633,36 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_SkipNaN_avx512 {
 						addTo_f32_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_SkipNaN_avx512 {
 							addTo_f32_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_SkipNaN_avx512 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_SkipNaN_avx512(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_SkipNaN_avx512(s.Count.At(slot+f64.Lanes), high)
@@ -669,10 +672,12 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f32_f32_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f32_f32_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -688,39 +693,39 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_SkipNaN_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_SkipNaN_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -732,13 +737,13 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -747,13 +752,13 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -762,13 +767,13 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -777,13 +782,13 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -792,13 +797,13 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -807,13 +812,13 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -822,26 +827,26 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_SkipNaN_avx512 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_SkipNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_SkipNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -849,32 +854,32 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_SkipNaN_avx512, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_SkipNaN_avx512, 1, keep, lastLanes)))
@@ -882,14 +887,14 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_SkipNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_SkipNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f32_f32_CountedNaN_avx512 = kernel.CountedNaN
@@ -918,11 +923,11 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -937,13 +942,13 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -955,13 +960,13 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -973,13 +978,13 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -991,13 +996,13 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -1009,13 +1014,13 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -1027,13 +1032,13 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -1045,20 +1050,20 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_CountedNaN_avx512 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_CountedNaN_avx512 && f32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1066,36 +1071,36 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_CountedNaN_avx512 {
 						addTo_f32_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_CountedNaN_avx512 {
 							addTo_f32_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_CountedNaN_avx512 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_CountedNaN_avx512(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_CountedNaN_avx512(s.Count.At(slot+f64.Lanes), high)
@@ -1105,11 +1110,11 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func addTo_f32_f32_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
-	f64.Store(p, f64.Add(f64.Load(p), x))
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
 }
 
 func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -1126,39 +1131,39 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_CountedNaN_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_CountedNaN_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1170,13 +1175,13 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1185,13 +1190,13 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1200,13 +1205,13 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1215,13 +1220,13 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1230,13 +1235,13 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1245,13 +1250,13 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1260,26 +1265,26 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_CountedNaN_avx512 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_CountedNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_CountedNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1287,32 +1292,32 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_CountedNaN_avx512, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_CountedNaN_avx512, 1, keep, lastLanes)))
@@ -1320,14 +1325,14 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_CountedNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_CountedNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f32_f32_Masked_avx512 = kernel.Masked
@@ -1356,11 +1361,11 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1375,13 +1380,13 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -1393,13 +1398,13 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -1411,13 +1416,13 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -1429,13 +1434,13 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -1447,13 +1452,13 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -1465,13 +1470,13 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -1483,20 +1488,20 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_f32_f32_Masked_avx512 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f32_f32_Masked_avx512 && f32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1504,36 +1509,36 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_Masked_avx512 {
 						addTo_f32_f32_Masked_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_Masked_avx512 {
 							addTo_f32_f32_Masked_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_f32_f32_Masked_avx512 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_f32_f32_Masked_avx512(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_f32_f32_Masked_avx512(s.Count.At(slot+f64.Lanes), high)
@@ -1543,10 +1548,12 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f32_f32_Masked_avx512(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f32_f32_Masked_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -1562,39 +1569,39 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_Masked_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_Masked_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1606,13 +1613,13 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1621,13 +1628,13 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1636,13 +1643,13 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1651,13 +1658,13 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1666,13 +1673,13 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1681,13 +1688,13 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -1696,26 +1703,26 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f32_f32_Masked_avx512 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_Masked_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f32_f32_Masked_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1723,32 +1730,32 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f32_f32_Masked_avx512, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f32_f32_Masked_avx512, 1, keep, lastLanes)))
@@ -1756,14 +1763,14 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_Masked_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f32_f32_Masked_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	f32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_NoGaps_avx512 = kernel.NoGaps
@@ -1792,11 +1799,11 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -1811,13 +1818,13 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -1829,13 +1836,13 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -1847,13 +1854,13 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -1865,13 +1872,13 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -1883,13 +1890,13 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -1901,13 +1908,13 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -1919,20 +1926,20 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_NoGaps_avx512 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_NoGaps_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -1940,29 +1947,29 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_NoGaps_avx512 {
 						addTo_f64_f64_NoGaps_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_NoGaps_avx512 {
 							addTo_f64_f64_NoGaps_avx512(s.Lost.At(slot), lost)
 						}
@@ -1979,10 +1986,12 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f64_f64_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f64_f64_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
@@ -1998,26 +2007,26 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_NoGaps_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_NoGaps_avx512) {
@@ -2026,11 +2035,11 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2042,13 +2051,13 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2057,13 +2066,13 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2072,13 +2081,13 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2087,13 +2096,13 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2102,13 +2111,13 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2117,13 +2126,13 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2132,26 +2141,26 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_NoGaps_avx512 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_NoGaps_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_NoGaps_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2159,32 +2168,32 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_NoGaps_avx512, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_NoGaps_avx512, 1, keep, lastLanes)))
@@ -2192,14 +2201,14 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_NoGaps_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_NoGaps_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_SkipNaN_avx512 = kernel.SkipNaN
@@ -2228,11 +2237,11 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2247,13 +2256,13 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -2265,13 +2274,13 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -2283,13 +2292,13 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -2301,13 +2310,13 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -2319,13 +2328,13 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -2337,13 +2346,13 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -2355,20 +2364,20 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_SkipNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_SkipNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2376,29 +2385,29 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_SkipNaN_avx512 {
 						addTo_f64_f64_SkipNaN_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_SkipNaN_avx512 {
 							addTo_f64_f64_SkipNaN_avx512(s.Lost.At(slot), lost)
 						}
@@ -2415,10 +2424,12 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f64_f64_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f64_f64_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
@@ -2434,26 +2445,26 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_SkipNaN_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_SkipNaN_avx512) {
@@ -2462,11 +2473,11 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2478,13 +2489,13 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2493,13 +2504,13 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2508,13 +2519,13 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2523,13 +2534,13 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2538,13 +2549,13 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2553,13 +2564,13 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2568,26 +2579,26 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_SkipNaN_avx512 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_SkipNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_SkipNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2595,32 +2606,32 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_SkipNaN_avx512, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_SkipNaN_avx512, 1, keep, lastLanes)))
@@ -2628,14 +2639,14 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_SkipNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_SkipNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_CountedNaN_avx512 = kernel.CountedNaN
@@ -2664,11 +2675,11 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2683,13 +2694,13 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -2701,13 +2712,13 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -2719,13 +2730,13 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -2737,13 +2748,13 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -2755,13 +2766,13 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -2773,13 +2784,13 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -2791,20 +2802,20 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_CountedNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_CountedNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2812,29 +2823,29 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_CountedNaN_avx512 {
 						addTo_f64_f64_CountedNaN_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_CountedNaN_avx512 {
 							addTo_f64_f64_CountedNaN_avx512(s.Lost.At(slot), lost)
 						}
@@ -2851,11 +2862,11 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func addTo_f64_f64_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
-	f64.Store(p, f64.Add(f64.Load(p), x))
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
 }
 
 func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -2872,26 +2883,26 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_CountedNaN_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_CountedNaN_avx512) {
@@ -2900,11 +2911,11 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -2916,13 +2927,13 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2931,13 +2942,13 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2946,13 +2957,13 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2961,13 +2972,13 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2976,13 +2987,13 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -2991,13 +3002,13 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3006,26 +3017,26 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_CountedNaN_avx512 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_CountedNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_CountedNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3033,32 +3044,32 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_CountedNaN_avx512, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_CountedNaN_avx512, 1, keep, lastLanes)))
@@ -3066,14 +3077,14 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_CountedNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_CountedNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_f64_f64_Masked_avx512 = kernel.Masked
@@ -3102,11 +3113,11 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3121,13 +3132,13 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -3139,13 +3150,13 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -3157,13 +3168,13 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -3175,13 +3186,13 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -3193,13 +3204,13 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -3211,13 +3222,13 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -3229,20 +3240,20 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f64.Lanes {
-					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_Masked_avx512 && f64.Any(f64.NotFinite(sum)) {
+				if mayOverflow_f64_f64_Masked_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3250,29 +3261,29 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
-								return f64.Keep(present, x), f64.Keep(present, one)
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f64.Zero())
-							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_Masked_avx512 {
 						addTo_f64_f64_Masked_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_Masked_avx512 {
 							addTo_f64_f64_Masked_avx512(s.Lost.At(slot), lost)
 						}
@@ -3289,10 +3300,12 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_f64_f64_Masked_avx512(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_f64_f64_Masked_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
@@ -3308,26 +3321,26 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 				}
-				return f64.Keep(present, x), f64.Keep(present, one)
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_Masked_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_Masked_avx512) {
@@ -3336,11 +3349,11 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return f64.Keep(present, x), f64.Keep(present, one)
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3352,13 +3365,13 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3367,13 +3380,13 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3382,13 +3395,13 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3397,13 +3410,13 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3412,13 +3425,13 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3427,13 +3440,13 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3442,26 +3455,26 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(q, keep, one)
-						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_f64_f64_Masked_avx512 {
 					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
 				} else if f64.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
 				} else {
 					low, _ := f64.Widen(terms)
-					sum = f64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_Masked_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_f64_f64_Masked_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3469,32 +3482,32 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_f64_f64_Masked_avx512, whole, keep, f64.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f64.Zero())
-						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_f64_f64_Masked_avx512, 1, keep, lastLanes)))
@@ -3502,14 +3515,14 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_Masked_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_Masked_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
 			}
 		}
 	}
-	f64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_bf16_f32_NoGaps_avx512 = kernel.NoGaps
@@ -3538,11 +3551,11 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3557,13 +3570,13 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -3575,13 +3588,13 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -3593,13 +3606,13 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -3611,13 +3624,13 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -3629,13 +3642,13 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -3647,13 +3660,13 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -3665,20 +3678,20 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_bf16_f32_NoGaps_avx512 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_bf16_f32_NoGaps_avx512 && f32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -3686,36 +3699,36 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_NoGaps_avx512 {
 						addTo_bf16_f32_NoGaps_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_NoGaps_avx512 {
 							addTo_bf16_f32_NoGaps_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_bf16_f32_NoGaps_avx512 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_bf16_f32_NoGaps_avx512(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_bf16_f32_NoGaps_avx512(s.Count.At(slot+f64.Lanes), high)
@@ -3725,10 +3738,12 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_bf16_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+func addTo_bf16_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
 
 func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
@@ -3744,39 +3759,39 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_NoGaps_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_NoGaps_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3788,13 +3803,13 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3803,13 +3818,13 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3818,13 +3833,13 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3833,13 +3848,13 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3848,13 +3863,13 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3863,13 +3878,13 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -3878,26 +3893,26 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_bf16_f32_NoGaps_avx512 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_NoGaps_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_bf16_f32_NoGaps_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -3905,32 +3920,32 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_bf16_f32_NoGaps_avx512, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_bf16_f32_NoGaps_avx512, 1, keep, lastLanes)))
@@ -3938,14 +3953,14 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_NoGaps_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_bf16_f32_NoGaps_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_bf16_f32_SkipNaN_avx512 = kernel.SkipNaN
@@ -3974,11 +3989,11 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -3993,13 +4008,13 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -4011,13 +4026,13 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -4029,13 +4044,13 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -4047,13 +4062,13 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -4065,13 +4080,13 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -4083,13 +4098,13 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -4101,20 +4116,20 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_bf16_f32_SkipNaN_avx512 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_bf16_f32_SkipNaN_avx512 && f32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4122,36 +4137,36 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_SkipNaN_avx512 {
 						addTo_bf16_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_SkipNaN_avx512 {
 							addTo_bf16_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_bf16_f32_SkipNaN_avx512 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_bf16_f32_SkipNaN_avx512(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_bf16_f32_SkipNaN_avx512(s.Count.At(slot+f64.Lanes), high)
@@ -4161,11 +4176,11 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func addTo_bf16_f32_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
-	f64.Store(p, f64.Add(f64.Load(p), x))
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
 }
 
 func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -4182,39 +4197,39 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_SkipNaN_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_SkipNaN_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4226,13 +4241,13 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4241,13 +4256,13 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4256,13 +4271,13 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4271,13 +4286,13 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4286,13 +4301,13 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4301,13 +4316,13 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4316,26 +4331,26 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_bf16_f32_SkipNaN_avx512 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_SkipNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_bf16_f32_SkipNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4343,32 +4358,32 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_bf16_f32_SkipNaN_avx512, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_bf16_f32_SkipNaN_avx512, 1, keep, lastLanes)))
@@ -4376,14 +4391,14 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_SkipNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_bf16_f32_SkipNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_bf16_f32_CountedNaN_avx512 = kernel.CountedNaN
@@ -4412,11 +4427,11 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4431,13 +4446,13 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -4449,13 +4464,13 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -4467,13 +4482,13 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -4485,13 +4500,13 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -4503,13 +4518,13 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -4521,13 +4536,13 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -4539,20 +4554,20 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < f32.Lanes {
-					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
-				low, high := f32.Widen(sum)
-				if mayOverflow_bf16_f32_CountedNaN_avx512 && f32.Any(f32.NotFinite(sum)) {
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_bf16_f32_CountedNaN_avx512 && f32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4560,36 +4575,36 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := f32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 								}
-								return f32.Keep(present, x), f32.Keep(present, one)
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, f32.Zero())
-							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-							low, high = f64.Add(low, a), f64.Add(high, b)
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-					f64.Store(s.Total.At(slot), sum)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_CountedNaN_avx512 {
 						addTo_bf16_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
-						f64.Store(s.Total.At(slot), sum)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_CountedNaN_avx512 {
 							addTo_bf16_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+f64.Lanes, high)
 				}
 				if counted_bf16_f32_CountedNaN_avx512 {
-					low, high = f32.Widen(count)
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
 					addTo_bf16_f32_CountedNaN_avx512(s.Count.At(slot), low)
 					if f32.Lanes > f64.Lanes {
 						addTo_bf16_f32_CountedNaN_avx512(s.Count.At(slot+f64.Lanes), high)
@@ -4599,11 +4614,11 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func addTo_bf16_f32_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
-	f64.Store(p, f64.Add(f64.Load(p), x))
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
 }
 
 func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -4620,39 +4635,39 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := f32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 				}
-				return f32.Keep(present, x), f32.Keep(present, one)
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_CountedNaN_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
+			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_CountedNaN_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := f32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 					}
-					return f32.Keep(present, x), f32.Keep(present, one)
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4664,13 +4679,13 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4679,13 +4694,13 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4694,13 +4709,13 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4709,13 +4724,13 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4724,13 +4739,13 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4739,13 +4754,13 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -4754,26 +4769,26 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(q, keep, one)
-						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = f32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_bf16_f32_CountedNaN_avx512 {
-					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else if f32.Lanes > f64.Lanes {
-					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 				} else {
-					low, _ := f32.Widen(terms)
-					sum = f64.Add(sum, low)
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_CountedNaN_avx512 && f64.Any(f64.NotFinite(sum)) {
+			if mayOverflow_bf16_f32_CountedNaN_avx512 && f64.NotFinite(sum).ToBits() != 0 {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4781,32 +4796,32 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_bf16_f32_CountedNaN_avx512, whole, keep, f32.Lanes))
-				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := f32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, f32.Zero())
-						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
-						low, high = f64.Add(low, a), f64.Add(high, b)
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_bf16_f32_CountedNaN_avx512, 1, keep, lastLanes)))
@@ -4814,14 +4829,14 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_CountedNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_bf16_f32_CountedNaN_avx512 {
-				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i8_i32_i64_avx512 = kernel.NoGaps
@@ -4839,7 +4854,7 @@ func init() {
 }
 
 func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i8_i32_i64_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -4850,11 +4865,11 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i8_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -4869,13 +4884,13 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -4887,13 +4902,13 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -4905,13 +4920,13 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -4923,13 +4938,13 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -4941,13 +4956,13 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -4959,13 +4974,13 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -4977,20 +4992,20 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_i8_i32_i64_avx512 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_i8_i32_i64_avx512 && i32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -4998,36 +5013,36 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i8_i32_i64_avx512 == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i8_i32_i64_avx512 {
 						addTo_i8_i32_i64_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i8_i32_i64_avx512 {
 							addTo_i8_i32_i64_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_i8_i32_i64_avx512 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_i8_i32_i64_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_i8_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
@@ -5037,13 +5052,15 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i8_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i8_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_i8_i32_i64_avx512 * step_i8_i32_i64_avx512
@@ -5056,39 +5073,39 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i8_i32_i64_avx512 == kernel.Masked {
-					present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i8_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_i32_i64_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i8_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5100,13 +5117,13 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5115,13 +5132,13 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5130,13 +5147,13 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5145,13 +5162,13 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5160,13 +5177,13 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5175,13 +5192,13 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -5190,26 +5207,26 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i8_i32_i64_avx512 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i8_i32_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i8_i32_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -5217,32 +5234,32 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i8_i32_i64_avx512, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i8_i32_i64_avx512, 1, keep, lastLanes)))
@@ -5250,14 +5267,14 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i8_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i8_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_u8_i32_i64_avx512 = kernel.NoGaps
@@ -5275,22 +5292,22 @@ func init() {
 }
 
 func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_u8_i32_i64_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u8_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5301,17 +5318,17 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -5319,17 +5336,17 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -5337,17 +5354,17 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -5355,17 +5372,17 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -5373,17 +5390,17 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -5391,17 +5408,17 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -5409,61 +5426,61 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_u8_i32_i64_avx512 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_u8_i32_i64_avx512 && i32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 								if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_u8_i32_i64_avx512 == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u8_i32_i64_avx512 {
 						addTo_u8_i32_i64_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u8_i32_i64_avx512 {
 							addTo_u8_i32_i64_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_u8_i32_i64_avx512 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_u8_i32_i64_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_u8_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
@@ -5473,13 +5490,15 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	u8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u8_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u8_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_u8_i32_i64_avx512 * step_u8_i32_i64_avx512
@@ -5488,43 +5507,43 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			start := t.Row(group, row)
 			rest, last := unsafe.Add(start, block_u8_i32_i64_avx512*stream), unsafe.Add(start, whole*step_u8_i32_i64_avx512)
 			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = u8.LoadTerm(p)
+				x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 				if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_u8_i32_i64_avx512 == kernel.Masked {
-					present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u8_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_i32_i64_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u8_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5532,153 +5551,153 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_u8_i32_i64_avx512 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u8_i32_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u8_i32_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_u8_i32_i64_avx512, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_u8_i32_i64_avx512, 1, keep, lastLanes)))
@@ -5686,14 +5705,14 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u8_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_u8_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	u8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i16_i32_i64_avx512 = kernel.NoGaps
@@ -5711,22 +5730,22 @@ func init() {
 }
 
 func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i16_i32_i64_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i16.LoadTerm(p)
+					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i16_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5737,17 +5756,17 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -5755,17 +5774,17 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -5773,17 +5792,17 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -5791,17 +5810,17 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -5809,17 +5828,17 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -5827,17 +5846,17 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -5845,61 +5864,61 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_i16_i32_i64_avx512 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_i16_i32_i64_avx512 && i32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 								if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i16_i32_i64_avx512 == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i16_i32_i64_avx512 {
 						addTo_i16_i32_i64_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i16_i32_i64_avx512 {
 							addTo_i16_i32_i64_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_i16_i32_i64_avx512 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_i16_i32_i64_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_i16_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
@@ -5909,13 +5928,15 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i16_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i16_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_i16_i32_i64_avx512 * step_i16_i32_i64_avx512
@@ -5924,43 +5945,43 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			start := t.Row(group, row)
 			rest, last := unsafe.Add(start, block_i16_i32_i64_avx512*stream), unsafe.Add(start, whole*step_i16_i32_i64_avx512)
 			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = i16.LoadTerm(p)
+				x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 				if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i16_i32_i64_avx512 == kernel.Masked {
-					present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i16.LoadTerm(p)
+					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i16_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_i32_i64_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i16.LoadTerm(p)
+					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i16_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -5968,153 +5989,153 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i16_i32_i64_avx512 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i16_i32_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i16_i32_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i16_i32_i64_avx512, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i16_i32_i64_avx512, 1, keep, lastLanes)))
@@ -6122,14 +6143,14 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i16_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i16_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_u16_i32_i64_avx512 = kernel.NoGaps
@@ -6147,22 +6168,22 @@ func init() {
 }
 
 func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_u16_i32_i64_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
+					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u16_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6173,17 +6194,17 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -6191,17 +6212,17 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -6209,17 +6230,17 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -6227,17 +6248,17 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -6245,17 +6266,17 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -6263,17 +6284,17 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -6281,61 +6302,61 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						}
 						q = unsafe.Add(q, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i32.Lanes {
-					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
+					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
-				low, high := i32.Widen(sum)
-				if mayOverflow_u16_i32_i64_avx512 && i32.Any(i32.NotFinite(sum)) {
+				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+				if mayOverflow_u16_i32_i64_avx512 && i32.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 								if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := i32.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_u16_i32_i64_avx512 == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 								}
-								return i32.Keep(present, x), i32.Keep(present, one)
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 							}(unsafe.Add(p, k*stride), keep, i32.Zero())
-							a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u16_i32_i64_avx512 {
 						addTo_u16_i32_i64_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u16_i32_i64_avx512 {
 							addTo_u16_i32_i64_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
 				if counted_u16_i32_i64_avx512 {
-					low, high = i32.Widen(count)
+					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
 					addTo_u16_i32_i64_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
 						addTo_u16_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
@@ -6345,13 +6366,15 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	u16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u16_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u16_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i32.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
 	stream := whole / block_u16_i32_i64_avx512 * step_u16_i32_i64_avx512
@@ -6360,43 +6383,43 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			start := t.Row(group, row)
 			rest, last := unsafe.Add(start, block_u16_i32_i64_avx512*stream), unsafe.Add(start, whole*step_u16_i32_i64_avx512)
 			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = u16.LoadTerm(p)
+				x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 				if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := i32.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_u16_i32_i64_avx512 == kernel.Masked {
-					present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 				}
-				return i32.Keep(present, x), i32.Keep(present, one)
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
+					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u16_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
+			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_i32_i64_avx512) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
+					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u16_i32_i64_avx512 == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6404,153 +6427,153 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(q, keep, one)
-						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i32.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_u16_i32_i64_avx512 {
-					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
+					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
+					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else {
-					low, _ := i32.Widen(terms)
-					sum = i64.Add(sum, low)
+					low, _ := terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u16_i32_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u16_i32_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_u16_i32_i64_avx512, whole, keep, i32.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i32.Zero())
-						a, b := i32.Widen(i32.Keep(i32.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i32.Widen(x.IfElse(i32.Prefix(lanes), i32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_u16_i32_i64_avx512, 1, keep, lastLanes)))
@@ -6558,14 +6581,14 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u16_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_u16_i32_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
 	}
-	u16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i32_i64_i64_avx512 = kernel.NoGaps
@@ -6583,7 +6606,7 @@ func init() {
 }
 
 func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i32_i64_i64_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -6594,11 +6617,11 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i32_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6613,13 +6636,13 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -6631,13 +6654,13 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -6649,13 +6672,13 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -6667,13 +6690,13 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -6685,13 +6708,13 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -6703,13 +6726,13 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -6721,20 +6744,20 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i64.Lanes {
-					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
+					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i32_i64_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_i32_i64_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -6742,29 +6765,29 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := i64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i32_i64_i64_avx512 == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
-								return i64.Keep(present, x), i64.Keep(present, one)
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 							}(unsafe.Add(p, k*stride), keep, i64.Zero())
-							a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i32_i64_i64_avx512 {
 						addTo_i32_i64_i64_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i32_i64_i64_avx512 {
 							addTo_i32_i64_i64_avx512(s.Lost.At(slot), lost)
 						}
@@ -6781,13 +6804,15 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i32_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i32_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i64.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
 	stream := whole / block_i32_i64_i64_avx512 * step_i32_i64_i64_avx512
@@ -6800,26 +6825,26 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := i64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i32_i64_i64_avx512 == kernel.Masked {
-					present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
-				return i64.Keep(present, x), i64.Keep(present, one)
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(i64.Prefix(lastLanes), i64.Vec{}), count.IfElse(i64.Prefix(lastLanes), i64.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
 					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i32_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_i64_i64_avx512) {
@@ -6828,11 +6853,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i32_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -6844,13 +6869,13 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6859,13 +6884,13 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6874,13 +6899,13 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6889,13 +6914,13 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6904,13 +6929,13 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6919,13 +6944,13 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -6934,26 +6959,26 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i32_i64_i64_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
+					sum = sum.Add(i64.Add(i64.Widen(terms)))
 				} else {
 					low, _ := i64.Widen(terms)
-					sum = i64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i32_i64_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i32_i64_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -6961,32 +6986,32 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i32_i64_i64_avx512, whole, keep, i64.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i32_i64_i64_avx512, 1, keep, lastLanes)))
@@ -6994,14 +7019,14 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i32_i64_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i32_i64_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_u32_i64_i64_avx512 = kernel.NoGaps
@@ -7019,7 +7044,7 @@ func init() {
 }
 
 func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_u32_i64_i64_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -7030,11 +7055,11 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u32_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7049,13 +7074,13 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -7067,13 +7092,13 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -7085,13 +7110,13 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -7103,13 +7128,13 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -7121,13 +7146,13 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -7139,13 +7164,13 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -7157,20 +7182,20 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i64.Lanes {
-					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
+					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_u32_i64_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_u32_i64_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7178,29 +7203,29 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := i64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_u32_i64_i64_avx512 == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
-								return i64.Keep(present, x), i64.Keep(present, one)
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 							}(unsafe.Add(p, k*stride), keep, i64.Zero())
-							a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u32_i64_i64_avx512 {
 						addTo_u32_i64_i64_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u32_i64_i64_avx512 {
 							addTo_u32_i64_i64_avx512(s.Lost.At(slot), lost)
 						}
@@ -7217,13 +7242,15 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	u32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u32_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u32_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i64.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
 	stream := whole / block_u32_i64_i64_avx512 * step_u32_i64_i64_avx512
@@ -7236,26 +7263,26 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := i64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_u32_i64_i64_avx512 == kernel.Masked {
-					present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
-				return i64.Keep(present, x), i64.Keep(present, one)
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(i64.Prefix(lastLanes), i64.Vec{}), count.IfElse(i64.Prefix(lastLanes), i64.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
 					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u32_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u32_i64_i64_avx512) {
@@ -7264,11 +7291,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_u32_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7280,13 +7307,13 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7295,13 +7322,13 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7310,13 +7337,13 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7325,13 +7352,13 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7340,13 +7367,13 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7355,13 +7382,13 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7370,26 +7397,26 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_u32_i64_i64_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
+					sum = sum.Add(i64.Add(i64.Widen(terms)))
 				} else {
 					low, _ := i64.Widen(terms)
-					sum = i64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u32_i64_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u32_i64_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7397,32 +7424,32 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_u32_i64_i64_avx512, whole, keep, i64.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_u32_i64_i64_avx512, 1, keep, lastLanes)))
@@ -7430,14 +7457,14 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u32_i64_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_u32_i64_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
-	u32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const gaps_i64_i64_i64_avx512 = kernel.NoGaps
@@ -7455,7 +7482,7 @@ func init() {
 }
 
 func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
 	for group := range t.Groups {
 		for b := 0; b*block_i64_i64_i64_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
@@ -7466,11 +7493,11 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i64_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7485,13 +7512,13 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
@@ -7503,13 +7530,13 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
@@ -7521,13 +7548,13 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
@@ -7539,13 +7566,13 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
@@ -7557,13 +7584,13 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
@@ -7575,13 +7602,13 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
@@ -7593,20 +7620,20 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
 				if left < i64.Lanes {
-					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
+					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i64_i64_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_i64_i64_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7614,29 +7641,29 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 								if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 									return x, one
 								}
-								present := i64.Equal(x, x)
+								present := x.Equal(x)
 								if gaps_i64_i64_i64_avx512 == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
-								return i64.Keep(present, x), i64.Keep(present, one)
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 							}(unsafe.Add(p, k*stride), keep, i64.Zero())
-							a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-							low, high = i64.Add(low, a), i64.Add(high, b)
+							a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
 						}
 						return low, high
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-					i64.Store(s.Total.At(slot), sum)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i64_i64_i64_avx512 {
 						addTo_i64_i64_i64_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
-						i64.Store(s.Total.At(slot), sum)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i64_i64_i64_avx512 {
 							addTo_i64_i64_i64_avx512(s.Lost.At(slot), lost)
 						}
@@ -7653,13 +7680,15 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i64_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i64_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+}
 
 func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, keep := i64.Splat(1), t.Keep
+	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
 	stream := whole / block_i64_i64_i64_avx512 * step_i64_i64_i64_avx512
@@ -7672,26 +7701,26 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 					return x, one
 				}
-				present := i64.Equal(x, x)
+				present := x.Equal(x)
 				if gaps_i64_i64_i64_avx512 == kernel.Masked {
-					present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
-				return i64.Keep(present, x), i64.Keep(present, one)
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
+			terms, count = terms.IfElse(i64.Prefix(lastLanes), i64.Vec{}), count.IfElse(i64.Prefix(lastLanes), i64.Vec{})
 			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
 					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i64_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
+				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
 			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i64_i64_i64_avx512) {
@@ -7700,11 +7729,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
+					present := x.Equal(x)
 					if gaps_i64_i64_i64_avx512 == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
 				q := p
 				switch {
@@ -7716,13 +7745,13 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7731,13 +7760,13 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7746,13 +7775,13 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7761,13 +7790,13 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7776,13 +7805,13 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7791,13 +7820,13 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
 						q = unsafe.Add(q, stream)
@@ -7806,26 +7835,26 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(q, keep, one)
-						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
+						terms, counts = terms.Add(x), counts.Add(present)
 					}
 				}
-				count = i64.Add(count, counts)
+				count = count.Add(counts)
 				if compensated_i64_i64_i64_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
-					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
+					sum = sum.Add(i64.Add(i64.Widen(terms)))
 				} else {
 					low, _ := i64.Widen(terms)
-					sum = i64.Add(sum, low)
+					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i64_i64_i64_avx512 && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i64_i64_i64_avx512 && i64.NotFinite(sum).ToBits() != 0 {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7833,32 +7862,32 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(start, step_i64_i64_i64_avx512, whole, keep, i64.Lanes))
-				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
+				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
+							present := x.Equal(x)
 							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 						}(unsafe.Add(p, k*stride), keep, i64.Zero())
-						a, b := i64.Widen(i64.Keep(i64.Prefix(lanes), x))
-						low, high = i64.Add(low, a), i64.Add(high, b)
+						a, b := i64.Widen(x.IfElse(i64.Prefix(lanes), i64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
 				}(last, step_i64_i64_i64_avx512, 1, keep, lastLanes)))
@@ -7866,12 +7895,12 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i64_i64_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
 			if counted_i64_i64_i64_avx512 {
-				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
+				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

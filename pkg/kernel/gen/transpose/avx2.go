@@ -9,6 +9,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -32,7 +33,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 	if bytewise_i16_3_false_x86_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_false_x86_avx2*stride, i16.Splat(0xff)
+	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_false_x86_avx2*stride, archsimd.BroadcastInt16x16(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -46,9 +47,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_0 = i16.Or(i16.And(v_0, lowByte), i16.ShiftLeft(second, 8))
+							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_0 = i16.Or(i16.ShiftRight(v_0, 8), i16.AndNot(second, lowByte))
+							v_0 = v_0.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -58,9 +59,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_1 = i16.Or(i16.And(v_1, lowByte), i16.ShiftLeft(second, 8))
+							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_1 = i16.Or(i16.ShiftRight(v_1, 8), i16.AndNot(second, lowByte))
+							v_1 = v_1.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -70,9 +71,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_2 = i16.Or(i16.And(v_2, lowByte), i16.ShiftLeft(second, 8))
+							v_2 = v_2.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_2 = i16.Or(i16.ShiftRight(v_2, 8), i16.AndNot(second, lowByte))
+							v_2 = v_2.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -82,9 +83,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_3 = i16.Or(i16.And(v_3, lowByte), i16.ShiftLeft(second, 8))
+							v_3 = v_3.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_3 = i16.Or(i16.ShiftRight(v_3, 8), i16.AndNot(second, lowByte))
+							v_3 = v_3.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -94,9 +95,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_4 = i16.Or(i16.And(v_4, lowByte), i16.ShiftLeft(second, 8))
+							v_4 = v_4.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_4 = i16.Or(i16.ShiftRight(v_4, 8), i16.AndNot(second, lowByte))
+							v_4 = v_4.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -106,9 +107,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_5 = i16.Or(i16.And(v_5, lowByte), i16.ShiftLeft(second, 8))
+							v_5 = v_5.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_5 = i16.Or(i16.ShiftRight(v_5, 8), i16.AndNot(second, lowByte))
+							v_5 = v_5.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -118,9 +119,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_6 = i16.Or(i16.And(v_6, lowByte), i16.ShiftLeft(second, 8))
+							v_6 = v_6.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_6 = i16.Or(i16.ShiftRight(v_6, 8), i16.AndNot(second, lowByte))
+							v_6 = v_6.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -130,9 +131,9 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if bytewise_i16_3_false_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_7 = i16.Or(i16.And(v_7, lowByte), i16.ShiftLeft(second, 8))
+							v_7 = v_7.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_7 = i16.Or(i16.ShiftRight(v_7, 8), i16.AndNot(second, lowByte))
+							v_7 = v_7.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -144,60 +145,16 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					switch {
 					default:
 						{
-							next_0, next_1 = i16.Interleave(v_0, v_4)
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_4), v_0.InterleaveHiGrouped(v_4)
 						}
 						{
-							next_2, next_3 = i16.Interleave(v_1, v_5)
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_5), v_1.InterleaveHiGrouped(v_5)
 						}
 						{
-							next_4, next_5 = i16.Interleave(v_2, v_6)
+							next_4, next_5 = v_2.InterleaveLoGrouped(v_6), v_2.InterleaveHiGrouped(v_6)
 						}
 						{
-							next_6, next_7 = i16.Interleave(v_3, v_7)
-						}
-					}
-					switch {
-					default:
-						{
-							v_0 = next_0
-						}
-						{
-							v_1 = next_1
-						}
-						{
-							v_2 = next_2
-						}
-						{
-							v_3 = next_3
-						}
-						{
-							v_4 = next_4
-						}
-						{
-							v_5 = next_5
-						}
-						{
-							v_6 = next_6
-						}
-						{
-							v_7 = next_7
-						}
-					}
-				}
-				{
-					switch {
-					default:
-						{
-							next_0, next_1 = i16.Interleave(v_0, v_4)
-						}
-						{
-							next_2, next_3 = i16.Interleave(v_1, v_5)
-						}
-						{
-							next_4, next_5 = i16.Interleave(v_2, v_6)
-						}
-						{
-							next_6, next_7 = i16.Interleave(v_3, v_7)
+							next_6, next_7 = v_3.InterleaveLoGrouped(v_7), v_3.InterleaveHiGrouped(v_7)
 						}
 					}
 					switch {
@@ -232,16 +189,60 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					switch {
 					default:
 						{
-							next_0, next_1 = i16.Interleave(v_0, v_4)
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_4), v_0.InterleaveHiGrouped(v_4)
 						}
 						{
-							next_2, next_3 = i16.Interleave(v_1, v_5)
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_5), v_1.InterleaveHiGrouped(v_5)
 						}
 						{
-							next_4, next_5 = i16.Interleave(v_2, v_6)
+							next_4, next_5 = v_2.InterleaveLoGrouped(v_6), v_2.InterleaveHiGrouped(v_6)
 						}
 						{
-							next_6, next_7 = i16.Interleave(v_3, v_7)
+							next_6, next_7 = v_3.InterleaveLoGrouped(v_7), v_3.InterleaveHiGrouped(v_7)
+						}
+					}
+					switch {
+					default:
+						{
+							v_0 = next_0
+						}
+						{
+							v_1 = next_1
+						}
+						{
+							v_2 = next_2
+						}
+						{
+							v_3 = next_3
+						}
+						{
+							v_4 = next_4
+						}
+						{
+							v_5 = next_5
+						}
+						{
+							v_6 = next_6
+						}
+						{
+							v_7 = next_7
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_4), v_0.InterleaveHiGrouped(v_4)
+						}
+						{
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_5), v_1.InterleaveHiGrouped(v_5)
+						}
+						{
+							next_4, next_5 = v_2.InterleaveLoGrouped(v_6), v_2.InterleaveHiGrouped(v_6)
+						}
+						{
+							next_6, next_7 = v_3.InterleaveLoGrouped(v_7), v_3.InterleaveHiGrouped(v_7)
 						}
 					}
 					switch {
@@ -281,61 +282,61 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_0)
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 1*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_1)
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 2*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_2)
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 3*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_3)
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 4*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_4)
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 5*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_5)
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 6*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_6)
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 7*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_7)
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -358,7 +359,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 	if bytewise_i16_3_true_x86_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_true_x86_avx2*stride, i16.Splat(0xff)
+	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_true_x86_avx2*stride, archsimd.BroadcastInt16x16(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -372,9 +373,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_0 = i16.Or(i16.And(v_0, lowByte), i16.ShiftLeft(second, 8))
+							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_0 = i16.Or(i16.ShiftRight(v_0, 8), i16.AndNot(second, lowByte))
+							v_0 = v_0.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -384,9 +385,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_1 = i16.Or(i16.And(v_1, lowByte), i16.ShiftLeft(second, 8))
+							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_1 = i16.Or(i16.ShiftRight(v_1, 8), i16.AndNot(second, lowByte))
+							v_1 = v_1.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -396,9 +397,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_2 = i16.Or(i16.And(v_2, lowByte), i16.ShiftLeft(second, 8))
+							v_2 = v_2.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_2 = i16.Or(i16.ShiftRight(v_2, 8), i16.AndNot(second, lowByte))
+							v_2 = v_2.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -408,9 +409,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_3 = i16.Or(i16.And(v_3, lowByte), i16.ShiftLeft(second, 8))
+							v_3 = v_3.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_3 = i16.Or(i16.ShiftRight(v_3, 8), i16.AndNot(second, lowByte))
+							v_3 = v_3.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -420,9 +421,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_4 = i16.Or(i16.And(v_4, lowByte), i16.ShiftLeft(second, 8))
+							v_4 = v_4.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_4 = i16.Or(i16.ShiftRight(v_4, 8), i16.AndNot(second, lowByte))
+							v_4 = v_4.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -432,9 +433,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_5 = i16.Or(i16.And(v_5, lowByte), i16.ShiftLeft(second, 8))
+							v_5 = v_5.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_5 = i16.Or(i16.ShiftRight(v_5, 8), i16.AndNot(second, lowByte))
+							v_5 = v_5.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -444,9 +445,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_6 = i16.Or(i16.And(v_6, lowByte), i16.ShiftLeft(second, 8))
+							v_6 = v_6.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_6 = i16.Or(i16.ShiftRight(v_6, 8), i16.AndNot(second, lowByte))
+							v_6 = v_6.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -456,9 +457,9 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if bytewise_i16_3_true_x86_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_7 = i16.Or(i16.And(v_7, lowByte), i16.ShiftLeft(second, 8))
+							v_7 = v_7.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_7 = i16.Or(i16.ShiftRight(v_7, 8), i16.AndNot(second, lowByte))
+							v_7 = v_7.ToBits().ShiftAllRight(uint64(8)).BitsToInt16().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -470,60 +471,16 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					switch {
 					default:
 						{
-							next_0, next_1 = i16.Interleave(v_0, v_4)
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_4), v_0.InterleaveHiGrouped(v_4)
 						}
 						{
-							next_2, next_3 = i16.Interleave(v_1, v_5)
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_5), v_1.InterleaveHiGrouped(v_5)
 						}
 						{
-							next_4, next_5 = i16.Interleave(v_2, v_6)
+							next_4, next_5 = v_2.InterleaveLoGrouped(v_6), v_2.InterleaveHiGrouped(v_6)
 						}
 						{
-							next_6, next_7 = i16.Interleave(v_3, v_7)
-						}
-					}
-					switch {
-					default:
-						{
-							v_0 = next_0
-						}
-						{
-							v_1 = next_1
-						}
-						{
-							v_2 = next_2
-						}
-						{
-							v_3 = next_3
-						}
-						{
-							v_4 = next_4
-						}
-						{
-							v_5 = next_5
-						}
-						{
-							v_6 = next_6
-						}
-						{
-							v_7 = next_7
-						}
-					}
-				}
-				{
-					switch {
-					default:
-						{
-							next_0, next_1 = i16.Interleave(v_0, v_4)
-						}
-						{
-							next_2, next_3 = i16.Interleave(v_1, v_5)
-						}
-						{
-							next_4, next_5 = i16.Interleave(v_2, v_6)
-						}
-						{
-							next_6, next_7 = i16.Interleave(v_3, v_7)
+							next_6, next_7 = v_3.InterleaveLoGrouped(v_7), v_3.InterleaveHiGrouped(v_7)
 						}
 					}
 					switch {
@@ -558,16 +515,60 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					switch {
 					default:
 						{
-							next_0, next_1 = i16.Interleave(v_0, v_4)
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_4), v_0.InterleaveHiGrouped(v_4)
 						}
 						{
-							next_2, next_3 = i16.Interleave(v_1, v_5)
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_5), v_1.InterleaveHiGrouped(v_5)
 						}
 						{
-							next_4, next_5 = i16.Interleave(v_2, v_6)
+							next_4, next_5 = v_2.InterleaveLoGrouped(v_6), v_2.InterleaveHiGrouped(v_6)
 						}
 						{
-							next_6, next_7 = i16.Interleave(v_3, v_7)
+							next_6, next_7 = v_3.InterleaveLoGrouped(v_7), v_3.InterleaveHiGrouped(v_7)
+						}
+					}
+					switch {
+					default:
+						{
+							v_0 = next_0
+						}
+						{
+							v_1 = next_1
+						}
+						{
+							v_2 = next_2
+						}
+						{
+							v_3 = next_3
+						}
+						{
+							v_4 = next_4
+						}
+						{
+							v_5 = next_5
+						}
+						{
+							v_6 = next_6
+						}
+						{
+							v_7 = next_7
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_4), v_0.InterleaveHiGrouped(v_4)
+						}
+						{
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_5), v_1.InterleaveHiGrouped(v_5)
+						}
+						{
+							next_4, next_5 = v_2.InterleaveLoGrouped(v_6), v_2.InterleaveHiGrouped(v_6)
+						}
+						{
+							next_6, next_7 = v_3.InterleaveLoGrouped(v_7), v_3.InterleaveHiGrouped(v_7)
 						}
 					}
 					switch {
@@ -607,61 +608,61 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_0)
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 1*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_1)
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 2*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_2)
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 3*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_3)
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 4*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_4)
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 5*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_5)
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 6*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_6)
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 7*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i16.Store(unsafe.Add(out, offsets[column]), v_7)
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(out, offsets[column])))
 				}
 			}
 		}
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -684,7 +685,7 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 	if bytewise_i32_2_x86_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i32.Lanes, perLane*side_i32_2_x86_avx2*stride, i32.Splat(0xff)
+	rows, groupStep, lowByte := perLane*i32.Lanes, perLane*side_i32_2_x86_avx2*stride, archsimd.BroadcastInt32x8(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -698,9 +699,9 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if bytewise_i32_2_x86_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_0 = i32.Or(i32.And(v_0, lowByte), i32.ShiftLeft(second, 8))
+							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_0 = i32.Or(i32.ShiftRight(v_0, 8), i32.AndNot(second, lowByte))
+							v_0 = v_0.ToBits().ShiftAllRight(uint64(8)).BitsToInt32().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -710,9 +711,9 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if bytewise_i32_2_x86_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_1 = i32.Or(i32.And(v_1, lowByte), i32.ShiftLeft(second, 8))
+							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_1 = i32.Or(i32.ShiftRight(v_1, 8), i32.AndNot(second, lowByte))
+							v_1 = v_1.ToBits().ShiftAllRight(uint64(8)).BitsToInt32().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -722,9 +723,9 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if bytewise_i32_2_x86_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_2 = i32.Or(i32.And(v_2, lowByte), i32.ShiftLeft(second, 8))
+							v_2 = v_2.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_2 = i32.Or(i32.ShiftRight(v_2, 8), i32.AndNot(second, lowByte))
+							v_2 = v_2.ToBits().ShiftAllRight(uint64(8)).BitsToInt32().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -734,9 +735,9 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if bytewise_i32_2_x86_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_3 = i32.Or(i32.And(v_3, lowByte), i32.ShiftLeft(second, 8))
+							v_3 = v_3.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_3 = i32.Or(i32.ShiftRight(v_3, 8), i32.AndNot(second, lowByte))
+							v_3 = v_3.ToBits().ShiftAllRight(uint64(8)).BitsToInt32().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -748,10 +749,10 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					switch {
 					default:
 						{
-							next_0, next_1 = i32.Interleave(v_0, v_2)
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_2), v_0.InterleaveHiGrouped(v_2)
 						}
 						{
-							next_2, next_3 = i32.Interleave(v_1, v_3)
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_3), v_1.InterleaveHiGrouped(v_3)
 						}
 					}
 					switch {
@@ -774,10 +775,10 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					switch {
 					default:
 						{
-							next_0, next_1 = i32.Interleave(v_0, v_2)
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_2), v_0.InterleaveHiGrouped(v_2)
 						}
 						{
-							next_2, next_3 = i32.Interleave(v_1, v_3)
+							next_2, next_3 = v_1.InterleaveLoGrouped(v_3), v_1.InterleaveHiGrouped(v_3)
 						}
 					}
 					switch {
@@ -805,33 +806,33 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i32.Store(unsafe.Add(out, offsets[column]), v_0)
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 1*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i32.Store(unsafe.Add(out, offsets[column]), v_1)
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 2*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i32.Store(unsafe.Add(out, offsets[column]), v_2)
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 3*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i32.Store(unsafe.Add(out, offsets[column]), v_3)
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(out, offsets[column])))
 				}
 			}
 		}
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -854,7 +855,7 @@ func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 	if bytewise_i64_1_x86_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i64.Lanes, perLane*side_i64_1_x86_avx2*stride, i64.Splat(0xff)
+	rows, groupStep, lowByte := perLane*i64.Lanes, perLane*side_i64_1_x86_avx2*stride, archsimd.BroadcastInt64x4(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -868,9 +869,9 @@ func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if bytewise_i64_1_x86_avx2 {
 						second := i64.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_0 = i64.Or(i64.And(v_0, lowByte), i64.ShiftLeft(second, 8))
+							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_0 = i64.Or(i64.ShiftRight(v_0, 8), i64.AndNot(second, lowByte))
+							v_0 = v_0.ToBits().ShiftAllRight(uint64(8)).BitsToInt64().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -880,9 +881,9 @@ func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if bytewise_i64_1_x86_avx2 {
 						second := i64.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
-							v_1 = i64.Or(i64.And(v_1, lowByte), i64.ShiftLeft(second, 8))
+							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
 						} else {
-							v_1 = i64.Or(i64.ShiftRight(v_1, 8), i64.AndNot(second, lowByte))
+							v_1 = v_1.ToBits().ShiftAllRight(uint64(8)).BitsToInt64().Or(second.AndNot(lowByte))
 						}
 					}
 					p = unsafe.Add(p, perLane*stride)
@@ -894,7 +895,7 @@ func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					switch {
 					default:
 						{
-							next_0, next_1 = i64.Interleave(v_0, v_1)
+							next_0, next_1 = v_0.InterleaveLoGrouped(v_1), v_0.InterleaveHiGrouped(v_1)
 						}
 					}
 					switch {
@@ -916,17 +917,17 @@ func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i64.Store(unsafe.Add(out, offsets[column]), v_0)
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(out, offsets[column])))
 				}
 				{
 					column := 1*perLane + parity
 					if uint(column) >= uint(len(offsets)) {
 						break
 					}
-					i64.Store(unsafe.Add(out, offsets[column]), v_1)
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(out, offsets[column])))
 				}
 			}
 		}
 	}
-	i64.Leave()
+	archsimd.ClearAVXUpperBits()
 }

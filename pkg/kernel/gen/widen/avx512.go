@@ -16,6 +16,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u8"
+	"simd/archsimd"
 	"unsafe"
 )
 
@@ -23,70 +24,70 @@ func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][i32.Type] = widen_b8_i32_avx51
 
 func widen_b8_i32_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), b8.LoadTerm(unsafe.Add(src, i*b8.Size)))
+		b8.LoadTerm(unsafe.Add(src, i*b8.Size)).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
 	}
-	b8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i32.Type] = widen_i8_i32_avx512 }
 
 func widen_i8_i32_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), i8.LoadTerm(unsafe.Add(src, i*i8.Size)))
+		i8.LoadTerm(unsafe.Add(src, i*i8.Size)).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
 	}
-	i8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i32.Type] = widen_u8_i32_avx512 }
 
 func widen_u8_i32_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), u8.LoadTerm(unsafe.Add(src, i*u8.Size)))
+		archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(src, i*u8.Size))).ExtendToUint32().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
 	}
-	u8.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i32.Type] = widen_i16_i32_avx512 }
 
 func widen_i16_i32_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), i16.LoadTerm(unsafe.Add(src, i*i16.Size)))
+		archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(src, i*i16.Size))).ExtendToInt32().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
 	}
-	i16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][i32.Type] = widen_u16_i32_avx512 }
 
 func widen_u16_i32_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), u16.LoadTerm(unsafe.Add(src, i*u16.Size)))
+		archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(src, i*u16.Size))).ExtendToUint32().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
 	}
-	u16.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][i64.Type] = widen_i32_i64_avx512 }
 
 func widen_i32_i64_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += i64.Lanes {
-		i64.Store(unsafe.Add(dst, i*i64.Size), i32.LoadTerm(unsafe.Add(src, i*i32.Size)))
+		i32.LoadTerm(unsafe.Add(src, i*i32.Size)).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, i*i64.Size)))
 	}
-	i32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[u32.Tier].Cast[u32.Type][i64.Type] = widen_u32_i64_avx512 }
 
 func widen_u32_i64_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += i64.Lanes {
-		i64.Store(unsafe.Add(dst, i*i64.Size), u32.LoadTerm(unsafe.Add(src, i*u32.Size)))
+		u32.LoadTerm(unsafe.Add(src, i*u32.Size)).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, i*i64.Size)))
 	}
-	u32.Leave()
+	archsimd.ClearAVXUpperBits()
 }
 
 func init() { kernel.Tiers[bf16.Tier].Cast[bf16.Type][f32.Type] = widen_bf16_f32_avx512 }
 
 func widen_bf16_f32_avx512(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f32.Lanes {
-		f32.Store(unsafe.Add(dst, i*f32.Size), bf16.LoadTerm(unsafe.Add(src, i*bf16.Size)))
+		bf16.LoadTerm(unsafe.Add(src, i*bf16.Size)).StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i*f32.Size)))
 	}
-	bf16.Leave()
+	archsimd.ClearAVXUpperBits()
 }

@@ -75,6 +75,24 @@ func Min(a, b Vec) Vec { return a.Min(b) }
 
 func WithSign(magnitude, like Vec) Vec { return magnitude.MulSign(like) }
 
+// AllLanes is the set of every lane.
+const AllLanes = 1<<Lanes - 1
+
+// Iota returns the number of each lane.
+func Iota() Vec { return Load(unsafe.Pointer(&kernel.Iota32)) }
+
+func Bits(m Mask) uint { return uint(m.ToBits()) }
+
+func Compress(v Vec, set uint) Vec {
+	return v.AsInt8x32().AsInt32x8().Permute(archsimd.LoadUint32x8Array(&kernel.Packings.Of32[set&AllLanes])).AsInt8x32().AsInt32x8()
+}
+
+func SumLanes(v Vec) int { return i64.SumLanes(v.GetLo().Add(v.GetHi()).ExtendToInt64()) }
+
+func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
+
+func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
+
 type Mask = archsimd.Mask32x8
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }
@@ -83,7 +101,7 @@ func Both(a, b Mask) Mask         { return a.And(b) }
 func Either(a, b Mask) Mask       { return a.Or(b) }
 func Select(m Mask, a, b Vec) Vec { return a.IfElse(m, b) }
 
-func Keep(m Mask, v Vec) Vec { return v.Masked(m) }
+func Keep(m Mask, v Vec) Vec { return v.And(m.ToInt32x8()) }
 
 func Ones(m Mask) Vec { return m.ToInt32x8() }
 

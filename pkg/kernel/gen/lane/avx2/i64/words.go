@@ -89,6 +89,28 @@ func WithSign(magnitude, like Vec) Vec {
 // Accumulate adds x to sum, which loses nothing.
 func Accumulate(sum, lost, x Vec) (Vec, Vec) { return Add(sum, x), lost }
 
+// AllLanes is the set of every lane.
+const AllLanes = 1<<Lanes - 1
+
+// Iota returns the number of each lane.
+func Iota() Vec { return Load(unsafe.Pointer(&kernel.Iota64)) }
+
+func Bits(m Mask) uint { return uint(m.ToBits()) }
+
+func Compress(v Vec, set uint) Vec {
+	return v.AsInt8x32().AsInt32x8().Permute(archsimd.LoadUint32x8Array(&kernel.Packings.Of64[set&AllLanes])).AsInt8x32().AsInt64x4()
+}
+
+func SumLanes(v Vec) int { return int(firstBits(AddLanes(v))) }
+
+// Three bit operations are cheaper than two blends, on Intel's cores by far.
+func Sort2(a, b Vec) (Vec, Vec) {
+	swap := a.Xor(b).And(a.Greater(b).ToInt64x4())
+	return a.Xor(swap), b.Xor(swap)
+}
+
+func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
+
 type Mask = archsimd.Mask64x4
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }
@@ -97,7 +119,7 @@ func Both(a, b Mask) Mask         { return a.And(b) }
 func Either(a, b Mask) Mask       { return a.Or(b) }
 func Select(m Mask, a, b Vec) Vec { return a.IfElse(m, b) }
 
-func Keep(m Mask, v Vec) Vec { return v.Masked(m) }
+func Keep(m Mask, v Vec) Vec { return v.And(m.ToInt64x4()) }
 
 func Ones(m Mask) Vec { return m.ToInt64x4() }
 

@@ -73,6 +73,11 @@ func Min(a, b Vec) Vec { return a.Min(b) }
 
 func WithSign(magnitude, like Vec) Vec { return magnitude.MulSign(like) }
 
+func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
+
+// LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
+func LoadKey(p unsafe.Pointer) i32.Vec { return i32.ShiftLeft(LoadTerm(p), 32-8) }
+
 type Mask = archsimd.Mask8x32
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }
@@ -81,7 +86,7 @@ func Both(a, b Mask) Mask         { return a.And(b) }
 func Either(a, b Mask) Mask       { return a.Or(b) }
 func Select(m Mask, a, b Vec) Vec { return a.IfElse(m, b) }
 
-func Keep(m Mask, v Vec) Vec { return v.Masked(m) }
+func Keep(m Mask, v Vec) Vec { return v.And(m.ToInt8x32()) }
 
 func Ones(m Mask) Vec { return m.ToInt8x32() }
 

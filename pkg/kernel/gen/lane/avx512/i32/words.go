@@ -82,6 +82,22 @@ func WithSign(magnitude, like Vec) Vec {
 	return Vec{}.Sub(magnitude).IfElse(Vec{}.Greater(like), magnitude)
 }
 
+// AllLanes is the set of every lane.
+const AllLanes = 1<<Lanes - 1
+
+// Iota returns the number of each lane.
+func Iota() Vec { return Load(unsafe.Pointer(&kernel.Iota32)) }
+
+func Bits(m Mask) uint { return uint(m.ToBits()) }
+
+func Compress(v Vec, set uint) Vec { return v.Compress(archsimd.Mask32x16FromBits(uint16(set))) }
+
+func SumLanes(v Vec) int { return i64.SumLanes(v.GetLo().Add(v.GetHi()).ExtendToInt64()) }
+
+func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
+
+func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
+
 type Mask = archsimd.Mask32x16
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }

@@ -96,6 +96,22 @@ func WithSign(magnitude, like Vec) Vec {
 // Accumulate adds x to sum, which loses nothing.
 func Accumulate(sum, lost, x Vec) (Vec, Vec) { return Add(sum, x), lost }
 
+// AllLanes is the set of every lane.
+const AllLanes = 1<<Lanes - 1
+
+// Iota returns the number of each lane.
+func Iota() Vec { return Load(unsafe.Pointer(&kernel.Iota64)) }
+
+func Bits(m Mask) uint { return uint(m.ToBits()) }
+
+func Compress(v Vec, set uint) Vec { return v.Compress(archsimd.Mask64x8FromBits(uint8(set))) }
+
+func SumLanes(v Vec) int { return int(firstBits(AddLanes(v))) }
+
+func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
+
+func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
+
 type Mask = archsimd.Mask64x8
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }

@@ -80,6 +80,11 @@ func WithSign(magnitude, like Vec) Vec {
 	return Vec{}.Sub(magnitude).IfElse(Vec{}.Greater(like), magnitude)
 }
 
+func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
+
+// LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
+func LoadKey(p unsafe.Pointer) i32.Vec { return i32.ShiftLeft(LoadTerm(p), 32-8) }
+
 type Mask = archsimd.Mask8x64
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }

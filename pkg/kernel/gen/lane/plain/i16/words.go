@@ -56,6 +56,12 @@ func ShiftRight(v Vec, n uint) Vec { return Vec(uint16(v) >> n) }
 // WithSign negates magnitude where like is negative. Where like is zero, magnitude must be too.
 func WithSign(magnitude, like Vec) Vec { return (magnitude ^ like>>(16-1)) - like>>(16-1) }
 
+// Sort2 returns the lesser and the greater of each pair of lanes.
+func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
+
+// LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
+func LoadKey(p unsafe.Pointer) i32.Vec { return i32.ShiftLeft(LoadTerm(p), 32-16) }
+
 type Mask = bool
 
 func Greater(a, b Vec) Mask { return a > b }

@@ -55,6 +55,26 @@ func ShiftRight(v Vec, n uint) Vec { return Vec(uint32(v) >> n) }
 // WithSign negates magnitude where like is negative. Where like is zero, magnitude must be too.
 func WithSign(magnitude, like Vec) Vec { return (magnitude ^ like>>(32-1)) - like>>(32-1) }
 
+// AllLanes is the set of every lane.
+const AllLanes = 1<<Lanes - 1
+
+// Iota returns the number of each lane.
+func Iota() Vec { return Load(unsafe.Pointer(&kernel.Iota32)) }
+
+// Bits returns the set of the lanes of a mask.
+func Bits(m Mask) uint { return uint(Count(m)) }
+
+// Compress brings a set of lanes to the front, in order. The other lanes may hold anything.
+func Compress(v Vec, set uint) Vec { return v }
+
+// SumLanes returns the sum of the lanes.
+func SumLanes(v Vec) int { return int(v) }
+
+// Sort2 returns the lesser and the greater of each pair of lanes.
+func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
+
+func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
+
 type Mask = bool
 
 func Greater(a, b Vec) Mask { return a > b }

@@ -69,6 +69,26 @@ func WithSign(magnitude, like Vec) Vec { return (magnitude ^ like>>(64-1)) - lik
 // Accumulate adds x to sum, which loses nothing.
 func Accumulate(sum, lost, x Vec) (Vec, Vec) { return Add(sum, x), lost }
 
+// AllLanes is the set of every lane.
+const AllLanes = 1<<Lanes - 1
+
+// Iota returns the number of each lane.
+func Iota() Vec { return Load(unsafe.Pointer(&kernel.Iota64)) }
+
+// Bits returns the set of the lanes of a mask.
+func Bits(m Mask) uint { return uint(Count(m)) }
+
+// Compress brings a set of lanes to the front, in order. The other lanes may hold anything.
+func Compress(v Vec, set uint) Vec { return v }
+
+// SumLanes returns the sum of the lanes.
+func SumLanes(v Vec) int { return int(v) }
+
+// Sort2 returns the lesser and the greater of each pair of lanes.
+func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
+
+func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
+
 type Mask = bool
 
 func Greater(a, b Vec) Mask { return a > b }

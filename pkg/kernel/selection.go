@@ -1,0 +1,140 @@
+package kernel
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// KeySlack is how many bytes a buffer of keys must have to spare after its last.
+const KeySlack = 4 * Slack
+
+// MaxCuts is the most cuts that one Sift takes.
+const MaxCuts = 32
+
+// Sieve divides the keys at some cuts, and counts those below each.
+type Sieve struct {
+	Cuts  [MaxCuts]int64
+	Below [MaxCuts]int
+	// The first Edges of the Count cuts come in pairs: a key is kept if it is at least the one
+	// and below the other. No two pairs may overlap.
+	Edges, Count int
+}
+
+// RowLoops read a run of elements of one size, as keys of at least 4 bytes.
+type RowLoops struct {
+	// Encode writes n keys, and returns how many are NaN.
+	Encode func(keys, src unsafe.Pointer, n int, c *Codec) int
+	// Decode turns n keys back into elements. The two may be one buffer.
+	Decode func(dst, keys unsafe.Pointer, n int, c *Codec)
+	// Sift adds n < 2**31 elements to the sieve's counts, writes the keys that it keeps in no
+	// set order, and returns their number.
+	Sift func(keys, src unsafe.Pointer, n int, c *Codec, s *Sieve) int
+	// Hunt writes in order the keys from low to high inclusive, and their places, which count
+	// from origin. It returns their number. Keys that tie are written as one key.
+	Hunt func(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *Codec, low, high int64, origin int) int
+}
+
+// KeyLoops work on keys of one size that fit in memory.
+type KeyLoops struct {
+	// Find sets found[i] to the key of rank ranks[i], given that ranks do not descend. It spoils
+	// the n keys and as many at spare.
+	Find func(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *Random)
+	// Rank sets ranks[i], a key-sized integer, to how many of the n keys are less than key i.
+	Rank func(ranks, keys unsafe.Pointer, n int)
+}
+
+// Block is many short slices as keys, one slice a lane. A group is as many slices as a vector
+// has lanes: one vector for each of its Rows, and one more of the greatest key.
+type Block struct {
+	Keys         unsafe.Pointer
+	Groups, Rows int
+}
+
+// Step is one kind of small network, which works on Widths[step] rows of a group in registers.
+type Step int
+
+// The steps. A merge takes two sorted halves, and a clean takes a bitonic sequence.
+const (
+	Sort4 Step = iota
+	Sort8
+	Sort16
+	Merge8
+	Merge16
+	Clean4
+	Clean8
+	Clean16
+	StepCount
+)
+
+// Widths holds the number of rows that each step takes.
+var Widths = [StepCount]int{4, 8, 16, 8, 16, 4, 8, 16}
+
+// LaneLoops work on blocks whose keys have the size of the elements.
+type LaneLoops struct {
+	Lanes int
+	// Steps apply a network to each set of rows in offsets, which are in bytes from group.
+	Steps [StepCount]func(group unsafe.Pointer, offsets []uint16)
+	// Load puts the rows of a tile in a block from row first on, and reports whether it met NaN.
+	// With tied, keys that tie become one key.
+	Load func(b *Block, t *Tile, c *Codec, first int, tied bool) bool
+	// Unload turns one row of every group into a run of elements.
+	Unload func(dst unsafe.Pointer, b *Block, row int, c *Codec)
+	// CountNaN writes a run of key-sized integers: the NaNs in each slice of a sorted block.
+	CountNaN func(dst unsafe.Pointer, b *Block, c *Codec)
+	// Best puts in order in best the least keys of each slice, and their rows in places. Of equal
+	// keys the first wins.
+	Best func(best, places, b *Block)
+	// Seek writes a run of key-sized integers: the first row of each slice in b that holds the
+	// key in the first row of wanted.
+	Seek func(dst unsafe.Pointer, b, wanted *Block)
+}
+
+// SelectionTables are the selection loops of one tier, by the size of an element or a key.
+type SelectionTables struct {
+	Rows  [9]RowLoops
+	Keys  [9]KeyLoops
+	Lanes [9]LaneLoops
+}
+
+// Selection holds every tier's selection loops.
+var Selection [TierCount]SelectionTables
+
+// Random is the state of a fast generator, for choosing samples.
+type Random uint64
+
+// Next returns 64 random bits.
+func (r *Random) Next() uint64 {
+	*r += 0xa0761d6478bd642f
+	high, low := bits.Mul64(uint64(*r), uint64(*r)^0xe7037ed1a0b428db)
+	return high ^ low
+}
+
+// Scale maps 64 random bits to a number from 0 to n-1.
+func Scale(random uint64, n int) int {
+	high, _ := bits.Mul64(random, uint64(n))
+	return int(high)
+}
+
+// Packings hold, for each set of lanes of 4 and of 8 bytes, the shuffle that brings them to the front.
+var Packings struct {
+	Of32 [256][8]uint32
+	Of64 [16][8]uint32
+}
+
+// Iota32 and Iota64 hold each lane's number.
+var (
+	Iota32 = [16]int32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
+	Iota64 = [8]int64{0, 1, 2, 3, 4, 5, 6, 7}
+)
+
+func init() {
+	for set := range Packings.Of32 {
+		for rest, at := uint(set), 0; rest != 0; rest, at = rest&(rest-1), at+1 {
+			lane := uint32(bits.TrailingZeros(rest))
+			Packings.Of32[set][at] = lane
+			if set < len(Packings.Of64) {
+				Packings.Of64[set][2*at], Packings.Of64[set][2*at+1] = 2*lane, 2*lane+1
+			}
+		}
+	}
+}
