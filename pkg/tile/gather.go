@@ -1,0 +1,120 @@
+package tile
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/kernel"
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/pick"      // enters its loops in kernel.Tiers
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/transpose" // likewise
+)
+
+// Shuffles work on groups of this many bytes.
+const groupBytes = 16
+
+// gather makes the tile a packed native copy of block. Vector loops need a roomy block: one
+// whose every element is followed by readable slack.
+func (b *Buffer) gather(block *Block, swapped, roomy bool) {
+	dst, size := b.Spare(), b.Type.Size()
+	run := *block
+	run.collapse()
+	vectors := roomy && b.Loops.Pick != nil
+	switch {
+	case vectors && block.Stride != size && run.Stride != size && b.transpose(dst, block):
+	case vectors && (swapped || run.Stride != size) && b.pick(dst, &run, swapped):
+		swapped = false
+	default:
+		packed := run.Packed(dst, size)
+		Move(&packed, &run, size)
+	}
+	if b.Fill(dst, b.Type); swapped {
+		b.swap()
+	}
+}
+
+// swap reverses the bytes of each number in a packed tile.
+func (b *Buffer) swap() {
+	part, dst := b.Type.Part().Size(), b.Spare()
+	run := Run(b.Data, b.Len(), b.Type.Size())
+	if b.Loops.Pick == nil || !b.pick(dst, &run, true) {
+		for at := 0; at < b.Len()*b.Type.Size(); at += part {
+			// Both spaces have slack, and each store's excess is overwritten by the next.
+			*(*uint64)(unsafe.Add(dst, at)) = bits.ReverseBytes64(*(*uint64)(unsafe.Add(b.Data, at))) >> (64 - 8*part)
+		}
+	}
+	b.Fill(dst, b.Type)
+}
+
+type pickKey struct{ stride, size, swapped int }
+
+// pick gathers rows by shuffles, and reports false if their elements lie too far apart.
+func (b *Buffer) pick(dst unsafe.Pointer, block *Block, swapped bool) bool {
+	key := pickKey{stride: block.Stride, size: b.Type.Size()}
+	if swapped {
+		key.swapped = b.Type.Part().Size() - 1
+	}
+	reach := (groupBytes>>bits.TrailingZeros(uint(key.size)) - 1) * key.stride
+	window := max(reach, -reach) + key.size
+	if window > groupBytes*kernel.MaxPatterns || block.Width*key.size < b.Loops.VectorBytes {
+		return false
+	}
+	if key != b.picked {
+		b.picked = key
+		b.picking = kernel.Picking{Count: (window + groupBytes - 1) / groupBytes, Size: key.size, Stride: key.stride, Offset: min(reach, 0)}
+		for out := range groupBytes {
+			from := out/key.size*key.stride + (out%key.size ^ key.swapped) - b.picking.Offset
+			for k := range b.picking.Count {
+				index := int8(-1)
+				if from/groupBytes == k {
+					index = int8(from % groupBytes)
+				}
+				for at := out; at < kernel.Slack; at += groupBytes {
+					b.picking.Patterns[k][at] = index
+				}
+			}
+		}
+	}
+	for group := range block.Groups {
+		for row := range block.Rows {
+			b.Loops.Pick(unsafe.Add(dst, (group*block.Rows+row)*block.Width*key.size), block.row(group, row), block.Width, &b.picking)
+		}
+	}
+	return true
+}
+
+// transpose gathers a block whose rows or groups are neighbours in memory, and reports false
+// if they are not, or if picking is cheaper.
+func (b *Buffer) transpose(dst unsafe.Pointer, block *Block) bool {
+	size := b.Type.Size()
+	if size == groupBytes || block.Width*size < b.Loops.VectorBytes {
+		return false
+	}
+	type axis struct{ n, from, to int }
+	inner := axis{block.Rows, block.RowStride, block.Width * size}
+	outer := axis{block.Groups, block.GroupStride, block.Rows * block.Width * size}
+	if inner.n == 1 || inner.from != size {
+		inner, outer = outer, inner
+	}
+	columns, passes := inner.n, outer.n
+	if outer.from == inner.n*size {
+		columns, passes = inner.n*outer.n, 1
+	}
+	pickable := max(block.Stride, -block.Stride) <= kernel.MaxPatterns*size
+	if inner.n == 1 || inner.from != size || pickable && columns*size < 12 || !pickable && columns*size < 3 {
+		return false
+	}
+	for pass := range passes {
+		src, base, i := unsafe.Add(block.Data, pass*outer.from), pass*outer.to, 0
+		for left := columns * size; left > 0; left -= groupBytes {
+			offsets := b.offsets[:min(left, groupBytes)>>bits.TrailingZeros(uint(size))]
+			for k := range offsets {
+				offsets[k] = base + i*inner.to
+				if i++; i == inner.n {
+					base, i = base+outer.to, 0
+				}
+			}
+			b.Loops.Transpose[size](dst, offsets, unsafe.Add(src, columns*size-left), block.Stride, block.Width)
+		}
+	}
+	return true
+}
