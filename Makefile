@@ -8,14 +8,15 @@ PYTHON ?= $(VENV)/bin/python
 ENVIRONMENT := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
 STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 go
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+WITH_CUDA_H = CGO_CPPFLAGS="-I$$($(PYTHON) -c 'import nvidia.cuda_runtime as c; print(*c.__path__)')/include -Wno-deprecated-declarations"
 
-.PHONY: build test test-go test-plain test-avx2 test-py demo lint generate wheel clean
+.PHONY: build test test-go test-plain test-avx2 test-py test-cuda demo lint generate wheel clean
 
 # Builds into python/ndfold, for use with PYTHONPATH=python.
 build: $(ENVIRONMENT)
 	$(PYTHON) setup.py --quiet build_ext --inplace
 
-test: test-go test-plain test-avx2 test-py
+test: test-go test-plain test-avx2 test-py test-cuda
 
 test-go:
 	go test ./...
@@ -34,13 +35,20 @@ endif
 test-py: build
 	PYTHONPATH=$(CURDIR)/python $(PYTHON) -m pytest
 
+# The CUDA back end on a simulated driver, and its kernels through the real NVRTC.
+test-cuda: build
+ifeq ($(shell uname -sm),Linux x86_64)
+	PYTHONPATH=$(CURDIR)/python $(PYTHON) tests_py/gpu_check.py --device simulator --one-in 40
+endif
+
 demo: $(ENVIRONMENT)
 	$(PYTHON) -m pip install --quiet --group demo .
 	$(PYTHON) examples/demo.py
 
 lint: $(ENVIRONMENT)
 	go vet ./...
-	go run $(STATICCHECK) ./...
+	$(WITH_CUDA_H) go vet -tags cuda ./...
+	$(WITH_CUDA_H) go run $(STATICCHECK) -tags cuda ./...
 	! "$$(go env GOROOT)/bin/gofmt" -l $$(git ls-files '*.go') | grep .
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check

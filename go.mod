@@ -2,10 +2,12 @@ module github.com/ndfold/ndfold
 
 go 1.26.0
 
-require golang.org/x/sys v0.51.0
+require (
+	golang.org/x/sys v0.51.0
+	gorgonia.org/cu v0.9.6
+)
 
 require (
 	github.com/google/uuid v1.1.1 // indirect
 	github.com/pkg/errors v0.9.1 // indirect
-	gorgonia.org/cu v0.9.6
 )

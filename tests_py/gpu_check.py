@@ -79,7 +79,9 @@ def check_agreement(options):
 
 def check_differential(options):
     """The CPU's own tests, with each call moved to the device."""
-    tests = [path for path in sorted(HERE.glob("test_*.py")) if re.search(r"def test\w+\(nf\b", path.read_text())]
+    tests = [
+        path for path in sorted(HERE.glob("test_*.py")) if re.search(r"def test\w+\(nf\b", path.read_text())
+    ]
     tests = [path for path in tests if not path.name.startswith("test_cuda_")]
     deadline = [f"--until={time.time() + options.seconds}"] if options.device == "cuda" else []
     return run(*pytest(options, *tests, f"--one-in={options.one_in}", *deadline))
@@ -122,7 +124,17 @@ def check_sanitizer(options):
     tests = pytest(options, *cuda_tests("agreement"), "-k", "short_set", workers=1)
 
     def sanitize(tool):
-        command = [sanitizer, "--tool", tool, "--error-exitcode", 1, "--print-limit", 5, "--report-api-errors", "no"]
+        command = [
+            sanitizer,
+            "--tool",
+            tool,
+            "--error-exitcode",
+            1,
+            "--print-limit",
+            5,
+            "--report-api-errors",
+            "no",
+        ]
         return run(*command, *tests, NDFOLD_CUDA_TUNING="device.workspaces=0")
 
     with ThreadPoolExecutor() as threads:
@@ -170,7 +182,9 @@ def main():
     if options.device == "simulator" and not simulator.SUPPORTED:
         sys.exit("The simulator runs only on x86-64 Linux.")
     report = "import ndfold; print(ndfold.info(), *ndfold._cuda.runtime.gpus(), sep='\\n')"
-    if not run(sys.executable, "-c", report, **simulator.environment() if options.device == "simulator" else {}):
+    if not run(
+        sys.executable, "-c", report, **simulator.environment() if options.device == "simulator" else {}
+    ):
         return 1
     verdicts = []
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 """GPU results beside ndfold's CPU results, at the sizes where the default thresholds choose each kernel.
 
-Selected values and indices are equal. Sums are each within their bound of exact, so within twice that of each other.
+Selected values and indices are equal. Sums are within twice their bound of each other.
 """
 
 import numpy as np
@@ -11,7 +11,9 @@ from driver.arrays import BFLOAT16
 from driver.compare import assert_same, assert_same_form, bits, widened
 from driver.reductions import sample_for
 
-EXACT = [(name,) for name in ("max", "nanmin", "minmax", "argmax", "nanargmin", "ismax", "count_nonzero", "any")]
+EXACT = [
+    (name,) for name in ("max", "nanmin", "minmax", "argmax", "nanargmin", "ismax", "count_nonzero", "any")
+]
 ROUNDED = [(name,) for name in ("sum", "nanmean", "var", "nanstd")]
 SELECTION = [
     ("median",),
@@ -50,7 +52,9 @@ def compare(nf, call, dtype, count):
         assert_same_form(actual, expected)
         eps = np.finfo(np.float64 if expected.dtype == np.float64 else np.float32).eps
         actual, expected = (widened(np.asarray(x)).astype(float) for x in (actual, expected))
-        scale = getattr(np, name)(np.abs(a.astype(float)), axis) if name in ("sum", "nanmean") else 4 * expected
+        scale = (
+            getattr(np, name)(np.abs(a.astype(float)), axis) if name in ("sum", "nanmean") else 4 * expected
+        )
         bound = 32 * eps * scale + np.abs(expected) * (2.0**-7 if dtype == BFLOAT16 else eps)
         assert np.all((np.abs(actual - expected) <= bound) | np.isnan(expected) & np.isnan(actual)), shape
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import ndfold as nf
+from driver.arrays import BFLOAT16, DTYPES
 from driver.gpu import eventually
 
 torch = pytest.importorskip("torch")
 cupy = pytest.importorskip("cupy")
 
 COUNT = 1 << 22
-TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64 complex64 complex128".split()
 VALUES = np.arange(24).reshape(2, 3, 4) % 7
 
 
@@ -28,7 +28,7 @@ def _compiled():
     torch.cuda.synchronize()
 
 
-@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if dtype != BFLOAT16])
 def test_each_type_comes_back_in_the_caller_s_own(dtype):
     values = VALUES.astype(dtype)
     expected = values.T.max(1)
@@ -159,7 +159,7 @@ def test_jax():
     assert total.devices() == x.devices()
     np.testing.assert_array_equal(np.asarray(total), np.full(3, 2**32), strict=True)
     marks = nf.ismax(jax.numpy.asarray(VALUES.astype(jax.numpy.bfloat16)), 1, ties="all")
-    np.testing.assert_array_equal(np.asarray(marks), VALUES == VALUES.max(1, keepdims=True))
+    np.testing.assert_array_equal(np.asarray(marks), VALUES.max(1, keepdims=True) == VALUES)
     low, high = nf.minmax(jax.numpy.asarray(VALUES.astype(jax.numpy.bfloat16)))
     assert (low.dtype, low.item(), high.item()) == (jax.numpy.bfloat16, 0, 6)
     with pytest.raises(TypeError, match="immutable"):

@@ -29,7 +29,9 @@ def refusal(call):
 def start(script, **variables):
     environment = {name: str(value) for name, value in (os.environ | variables).items() if value is not None}
     command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
-    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def finish(process):

@@ -79,7 +79,12 @@ def test_a_round_trip_keeps_every_type_and_layout(dtype):
     swapped = a.byteswap().view(dtype.newbyteorder())
     for held in (a, a.T, a[::-2, 1::2], a[:0], a[2, 3, ...], np.broadcast_to(a[0], (3, 6)), swapped):
         on_gpu = nf.to_device(held, "cuda:0")
-        assert (on_gpu.shape, on_gpu.ndim, on_gpu.dtype, on_gpu.device) == (held.shape, held.ndim, dtype, "cuda:0")
+        assert (on_gpu.shape, on_gpu.ndim, on_gpu.dtype, on_gpu.device) == (
+            held.shape,
+            held.ndim,
+            dtype,
+            "cuda:0",
+        )
         expected = a if held is swapped else held
         assert_same(on_gpu.numpy(), np.array(expected))
         assert_same(nf.to_device(on_gpu).numpy(), np.array(expected))

@@ -13,7 +13,9 @@ from ndfold._cuda import runtime
 
 def pytest_addoption(parser):
     parser.addoption("--one-in", type=int, default=1, metavar="N", help="run a fixed sample of the tests")
-    parser.addoption("--until", type=float, metavar="EPOCH", help="shuffle, and start no test after this time")
+    parser.addoption(
+        "--until", type=float, metavar="EPOCH", help="shuffle, and start no test after this time"
+    )
     parser.addoption("--kernels-to", type=Path, metavar="FOLDER", help="list the launched instances there")
 
 

@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from ndfold._native import Span
 from ndfold._cuda import runtime
 from ndfold._cuda.keeper import extent, keeper
 from ndfold._cuda.runtime import LEGACY_STREAM
+from ndfold._native import Span
 
 DLPACK_CUDA, DLPACK_CUDA_MANAGED = 2, 13
 Shape = tuple[int, ...]
@@ -107,7 +107,8 @@ class DeviceArray:
         span = copy_span(self._span, self._span.ordinal) if copy else self._span
         runtime.gpus()
         if stream not in (None, 0, LEGACY_STREAM):
-            span.owner.lent = True
+            if isinstance(span.owner, Memory):
+                span.owner.lent = True
             if stream != -1:
                 runtime.command("precede", span.ordinal, LEGACY_STREAM, stream)
         return span.to_capsule(max_version is not None and max_version[0] >= 1)
@@ -116,7 +117,9 @@ class DeviceArray:
 def empty(ordinal: int, shape: Shape, strides: Shape, dtype: str) -> tuple[DeviceArray, int]:
     """Returns a new array with no gaps, and its address."""
     memory = Memory(ordinal, byte_size(shape, dtype))
-    return DeviceArray(Span(memory, memory.address, ordinal, LEGACY_STREAM, shape, strides, dtype)), memory.address
+    return DeviceArray(
+        Span(memory, memory.address, ordinal, LEGACY_STREAM, shape, strides, dtype)
+    ), memory.address
 
 
 def copy_span(span: Span, ordinal: int) -> Span:

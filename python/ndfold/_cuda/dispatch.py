@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from ndfold import _host, _native
-from ndfold._errors import DeviceError
-from ndfold._native import Span
 from ndfold._cuda import runtime
 from ndfold._cuda.array import DeviceArray, copy_span, upload
 from ndfold._cuda.keeper import keeper
 from ndfold._cuda.libraries import Library, library_of
+from ndfold._errors import DeviceError
+from ndfold._native import Span
 
 Operand = tuple[Library, Any, Span]
+
+_ON_DEVICE = ("out", "where", "mean")
+_ARRAY_ARGUMENTS = {*_ON_DEVICE, "q", "kth", "initial"}
 
 
 def gpu_library(value: Any) -> Library | None:
     """Returns the library of an array on a GPU, and None for anything else."""
-    library = library_of(type(value))
+    library = library_of(value.__class__)
     return library if library and library.is_on_gpu(value) else None
 
 
@@ -46,10 +49,6 @@ def call(function: Callable[..., Any], arguments: dict[str, Any], library: Libra
     return library.adopt(a, result)
 
 
-_ON_DEVICE = ("out", "where", "mean")
-_ARRAY_ARGUMENTS = {*_ON_DEVICE, "q", "kth", "initial"}
-
-
 def _operand(name: str, value: Any, operands: list[Operand]) -> Any:
     """Converts an argument other than the input, and makes the input's stream wait for it."""
     if value is None or (name == "where" and value is True):
@@ -62,7 +61,7 @@ def _operand(name: str, value: Any, operands: list[Operand]) -> Any:
             raise DeviceError(f"{name} is on a GPU, but must be in host memory")
         return _host.as_operand(name, value)
     if not library:
-        if library_of(type(value)):
+        if library_of(value.__class__):
             raise DeviceError(f"{name} is on cpu, but the input is on cuda:{first.ordinal}")
         if name == "out":
             raise TypeError(f"out must be an array, not {type(value)}")

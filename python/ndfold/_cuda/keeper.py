@@ -3,6 +3,7 @@
 A thread lets go of what has finished. It runs only while there is something to watch.
 """
 
+import atexit
 import contextlib
 import os
 import threading
@@ -10,9 +11,9 @@ import time
 from collections import deque
 from typing import NamedTuple
 
+from ndfold._cuda import runtime
 from ndfold._errors import DeviceError
 from ndfold._native import Span
-from ndfold._cuda import runtime
 
 _NAP_SECONDS = 0.005
 _IDLE_NAPS = 40
@@ -35,7 +36,8 @@ class _Keeper:
         self.holds: dict[tuple[int, int], deque[_Hold]] = {}  # by device and stream, oldest first
         self.inputs: dict[int, list[int]] = {}  # by address: bytes, and the number of holds
         self.orphans: deque[tuple[int, int]] = deque()
-        self.watching = False
+        self.thread: threading.Thread | None = None
+        self.ending = False
 
     def hold(self, ordinal: int, stream: int, spans: list[Span]) -> None:
         """Keeps spans until the work now on a stream has ended."""
@@ -52,7 +54,7 @@ class _Keeper:
             self._watch()
 
     def free_when_idle(self, ordinal: int, address: int) -> None:
-        """Frees memory that was lent to streams which may no longer exist, so only the whole device can vouch."""
+        """Frees memory that was lent to other streams. They may be gone, so it waits for the device."""
         with self.lock:
             self.orphans.append((ordinal, address))
             self._watch()
@@ -73,29 +75,38 @@ class _Keeper:
         return len(self.inputs) > _MIN_INPUTS and sum(size for size, _ in self.inputs.values()) > _MAX_BYTES
 
     def _release(self, queue: deque[_Hold], wait: bool = False) -> None:
-        while queue and runtime.command("passed", queue[0].ordinal, runtime.LEGACY_STREAM, queue[0].fence, wait):
+        while queue and runtime.command(
+            "passed", queue[0].ordinal, runtime.LEGACY_STREAM, queue[0].fence, wait
+        ):
             address = queue.popleft().spans[0].address
             self.inputs[address][1] -= 1
             if not self.inputs[address][1]:
                 del self.inputs[address]
             wait = False
 
+    def end(self) -> None:
+        """Gets the thread out of the driver before the process unloads that."""
+        self.ending = True
+        if thread := self.thread:
+            thread.join()
+
     def _watch(self) -> None:
-        if not self.watching:
-            with contextlib.suppress(RuntimeError):  # the interpreter is ending, and the memory with it
-                threading.Thread(target=self._run, name="ndfold-keeper", daemon=True).start()
-                self.watching = True
+        if not self.thread and not self.ending:
+            thread = threading.Thread(target=self._run, name="ndfold-keeper", daemon=True)
+            with contextlib.suppress(RuntimeError):  # with no thread to be had, the next call lets go
+                thread.start()
+                self.thread = thread
 
     def _run(self) -> None:
         idle = 0
-        while True:
+        while not self.ending:
             time.sleep(_NAP_SECONDS)
             with contextlib.suppress(DeviceError):  # a broken context, which the user's next call reports
                 self.release_finished()
             with self.lock:
                 idle = 0 if self.holds or self.orphans else idle + 1
                 if idle == _IDLE_NAPS:
-                    self.watching = False
+                    self.thread = None
                     return
 
 
@@ -120,4 +131,5 @@ def _start_afresh() -> None:
     _Keeper.__init__(keeper)
 
 
+atexit.register(keeper.end)
 os.register_at_fork(after_in_child=_start_afresh)

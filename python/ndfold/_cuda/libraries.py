@@ -4,10 +4,11 @@ import functools
 import sys
 from typing import Any
 
-from ndfold._native import Span, span_from_capsule
 from ndfold._cuda import array as own
 from ndfold._cuda.array import DLPACK_CUDA, DLPACK_CUDA_MANAGED, DeviceArray, Shape
+from ndfold._cuda.keeper import keeper
 from ndfold._cuda.runtime import LEGACY_STREAM
+from ndfold._native import Span, span_from_capsule
 
 
 class Library:
@@ -36,7 +37,9 @@ class Library:
 
     def adopt(self, like: Any, result: Any) -> Any:
         """Gives what ``allocate`` made, now that its kernels are enqueued, the type of the caller's array."""
-        return like.__array_namespace__().from_dlpack(result) if hasattr(like, "__array_namespace__") else result
+        return (
+            like.__array_namespace__().from_dlpack(result) if hasattr(like, "__array_namespace__") else result
+        )
 
 
 class _Allocating(Library):
@@ -58,7 +61,7 @@ class _Own(_Allocating):
 
 
 class _Torch(_Allocating):
-    """Takes the direct calls, since ``__dlpack__`` and ``current_stream`` together cost more than a launch."""
+    """Takes the direct calls: ``__dlpack__`` and ``current_stream`` do much of their work in Python."""
 
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
@@ -111,28 +114,42 @@ class _CuPy(_Allocating):
         element = own.numpy_dtype(dtype)
         with like.device:
             memory = self.cupy.cuda.alloc(own.byte_size(shape, dtype))
-            return self.cupy.ndarray(shape, element, memory, [s * element.itemsize for s in strides]), memory.ptr
+            return self.cupy.ndarray(
+                shape, element, memory, [s * element.itemsize for s in strides]
+            ), memory.ptr
 
 
 class _Jax(Library):
+    """Keeps its streams to itself, so only its own allocator knows when a result's memory is free again."""
+
+    def __init__(self) -> None:
+        self.jax = sys.modules["jax"]
+
     def borrow_out(self, array: Any) -> Span:
         raise TypeError("out cannot be a JAX array, which is immutable")
 
-    def adopt(self, like: Any, result: Any) -> Any:
-        jax = sys.modules["jax"]
-        with jax.enable_x64(True):  # or JAX would cut a 64-bit sum or index down to 32 bits
-            return jax.dlpack.from_dlpack(result)
+    def allocate(self, like: Any, ordinal: int, shape: Shape, strides: Shape, dtype: str) -> tuple[Any, int]:
+        size = max(own.byte_size(shape, dtype), 1)
+        memory = self.borrow(self.jax.numpy.empty(size, "uint8", device=next(iter(like.devices()))))
+        return Span(memory, memory.address, ordinal, LEGACY_STREAM, shape, strides, dtype), memory.address
+
+    def adopt(self, like: Any, result: Span) -> Any:
+        keeper.hold(result.ordinal, result.stream, [result])
+        with self.jax.enable_x64(True):  # or JAX would cut a 64-bit sum or index down to 32 bits
+            return self.jax.dlpack.from_dlpack(DeviceArray(result))
 
 
 _LIBRARIES = {("torch", "Tensor"): _Torch, ("cupy", "ndarray"): _CuPy, ("jax", "Array"): _Jax}
 
 
 @functools.lru_cache(maxsize=256)
-def library_of(kind: type) -> Library | None:
+def library_of(kind: Any) -> Library | None:
     """Returns None for a type that cannot be on a GPU."""
     if issubclass(kind, DeviceArray):
         return _Own()
     for (module, name), library in _LIBRARIES.items():
-        if issubclass(kind, getattr(sys.modules.get(module), name, ())) and hasattr(kind, "__dlpack_device__"):
+        if issubclass(kind, getattr(sys.modules.get(module), name, ())) and hasattr(
+            kind, "__dlpack_device__"
+        ):
             return library()
     return Library() if hasattr(kind, "__dlpack_device__") else None

@@ -11,7 +11,11 @@ from ndfold import _native
 from ndfold._errors import DeviceError
 
 LEGACY_STREAM = 1  # the same number to the driver and to DLPack
-_SETTINGS = {"cache_dir": "NDFOLD_CACHE_DIR", "kernel_dir": "NDFOLD_KERNEL_DIR", "tuning": "NDFOLD_CUDA_TUNING"}
+_SETTINGS = {
+    "cache_dir": "NDFOLD_CACHE_DIR",
+    "kernel_dir": "NDFOLD_KERNEL_DIR",
+    "tuning": "NDFOLD_CUDA_TUNING",
+}
 
 _started_in = 0  # the process in which the driver was started
 _tunings: list[str] = []
