@@ -23,8 +23,8 @@ SUPPORTED = sys.platform == "linux" and platform.machine() == "x86_64"
 # Most kernels run for less time than an optimiser would take over them.
 KERNEL_FLAGS = (
     "-std=c++17 -O0 -pipe -fPIC -fvisibility=hidden -fno-exceptions -fno-rtti "
-    "-fno-asynchronous-unwind-tables -fwrapv -ffp-contract=off -fno-strict-aliasing -fno-math-errno -mpopcnt -w "
-    "-fsanitize=alignment,bounds -fsanitize-undefined-trap-on-error"
+    "-fno-asynchronous-unwind-tables -fwrapv -ffp-contract=off -fno-strict-aliasing -fno-math-errno "
+    "-mpopcnt -w -fsanitize=alignment,bounds -fsanitize-undefined-trap-on-error"
 )
 KERNEL_COMMAND = f"g++ {KERNEL_FLAGS} -include ../prelude.h main.cpp -shared -nostdlib -s -lgcc -o kernel.so"
 

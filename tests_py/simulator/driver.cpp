@@ -113,6 +113,7 @@ bool allocated(CUdeviceptr p, size_t bytes) {
 extern "C" {
 
 // For the tests.
+int simulator_started() { return started_in != 0; }
 size_t simulator_bytes_in_use() { return contexts[0].bytes_in_use + contexts[1].bytes_in_use; }
 size_t simulator_pending() {
     std::lock_guard<std::mutex> lock(mutex);
