@@ -39,7 +39,11 @@ def race(family: Family, case: Case, peers: Sequence[Contender], *, checked: boo
     result.wrong = not is_right(family.ndfold.fetch(answer))
     for peer in peers:
         to_beat = min(result.peers.values(), default=math.inf)
-        seconds, answer = _fastest(family, peer.ways(case, array), to_beat)
+        try:
+            seconds, answer = _fastest(family, peer.ways(case, array), to_beat)
+        except (MemoryError, RuntimeError) as error:  # as when a sort does not fit on a GPU
+            print(f"{peer.name} fails on {case.name}: {error!r:.200}")
+            continue
         if seconds < math.inf:
             result.peers[peer.name] = seconds
         if seconds < to_beat and not is_right(peer.fetch(answer)):
