@@ -5,6 +5,7 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/fault"
+	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/parallel"
 )
 
@@ -34,7 +36,7 @@ func readEnvironment() error {
 	if configured.Load() {
 		return nil
 	}
-	err := readThreads()
+	err := cmp.Or(readThreads(), readTier())
 	configured.Store(err == nil)
 	return err
 }
@@ -55,6 +57,15 @@ func readThreads() error {
 	return nil
 }
 
+func readTier() error {
+	if name := getenv("NDFOLD_ISA"); name != "" {
+		if err := kernel.CapTier(name); err != nil {
+			return fault.New(fault.Value, "NDFOLD_ISA: %v", err)
+		}
+	}
+	return nil
+}
+
 // getenv asks libc, because os.Getenv sees only the environment that the process started with.
 func getenv(name string) string {
 	key := C.CString(name)
@@ -66,7 +77,7 @@ func getenv(name string) string {
 func goGetSettings(settings *C.ndfold_settings, message *C.char) C.int32_t {
 	err := configure()
 	settings.threads = C.int32_t(parallel.Threads())
-	writeString(settings.isa[:], "plain")
+	writeString(settings.isa[:], kernel.Active().String())
 	return report(err, message)
 }
 
