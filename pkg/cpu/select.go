@@ -1,21 +1,24 @@
 package cpu
 
 import (
-	"errors"
-
 	"github.com/ndfold/ndfold/pkg/backend"
+	"github.com/ndfold/ndfold/pkg/cpu/selection"
 )
 
-var errNoSelection = errors.New("the CPU selection kernels are not built yet")
+var selector = selection.Engine{Memory: Backend{}, Margin: selection.Margin}
 
 // Nth picks one element of each slice.
-func (Backend) Nth(*backend.Context, *backend.NthJob) error { return errNoSelection }
+func (Backend) Nth(ctx *backend.Context, job *backend.NthJob) error { return selector.Nth(ctx, job) }
 
 // Quantiles computes medians and quantiles.
-func (Backend) Quantiles(*backend.Context, *backend.QuantileJob) error { return errNoSelection }
+func (Backend) Quantiles(ctx *backend.Context, job *backend.QuantileJob) error {
+	return selector.Quantiles(ctx, job)
+}
 
 // TopK lists the best elements of each slice.
-func (Backend) TopK(*backend.Context, *backend.TopKJob) error { return errNoSelection }
+func (Backend) TopK(ctx *backend.Context, job *backend.TopKJob) error { return selector.TopK(ctx, job) }
 
 // Partition rearranges slices.
-func (Backend) Partition(*backend.Context, *backend.PartitionJob) error { return errNoSelection }
+func (Backend) Partition(ctx *backend.Context, job *backend.PartitionJob) error {
+	return selector.Partition(ctx, job)
+}

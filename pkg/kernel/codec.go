@@ -42,6 +42,22 @@ func (c *Codec) Set(t dtype.Type, keySize int, descending bool) {
 	}
 }
 
+// Key returns the key of an element that fills a key of that size.
+func (c *Codec) Key(x int64, keySize int) int64 {
+	return wrap((x^x>>63&c.Magnitude^c.Invert)+c.Bias, keySize)
+}
+
+// Element undoes Key.
+func (c *Codec) Element(key int64, keySize int) int64 {
+	x := wrap(key-c.Bias, keySize) ^ c.Invert
+	return x ^ x>>63&c.Magnitude
+}
+
+func wrap(x int64, size int) int64 {
+	spare := uint(64-8*size) % 64
+	return x << spare >> spare
+}
+
 // Ties returns the range of the keys whose elements rank equal to key's.
 func (c *Codec) Ties(key int64) (low, high int64) {
 	switch {

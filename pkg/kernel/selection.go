@@ -79,14 +79,13 @@ type LaneLoops struct {
 	Load func(b *Block, t *Tile, c *Codec, first int, tied bool) bool
 	// Unload turns one row of every group into a run of elements.
 	Unload func(dst unsafe.Pointer, b *Block, row int, c *Codec)
-	// CountNaN writes a run of key-sized integers: the NaNs in each slice of a sorted block.
+	// CountNaN writes a run of key-sized integers: the NaNs in each slice.
 	CountNaN func(dst unsafe.Pointer, b *Block, c *Codec)
 	// Best puts in order in best the least keys of each slice, and their rows in places. Of equal
 	// keys the first wins.
 	Best func(best, places, b *Block)
-	// Seek writes a run of key-sized integers: the first row of each slice in b that holds the
-	// key in the first row of wanted.
-	Seek func(dst unsafe.Pointer, b, wanted *Block)
+	// Seek replaces each key of a run with the first row of its slice that holds it.
+	Seek func(run unsafe.Pointer, b *Block)
 }
 
 // SelectionTables are the selection loops of one tier, by the size of an element or a key.

@@ -104,16 +104,16 @@ func best_i8_avx512(keys, places, b *kernel.Block) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func seek_i8_avx512(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i8_avx512(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := archsimd.BroadcastInt8x64(1), archsimd.BroadcastInt8x64(i8.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(vector_i8_avx512(wanted, group, 0))), rows
+		key, place := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(run, group*i8.Bytes))), rows
 		var first i8.Vec
 		for p, start := vector_i8_avx512(b, group, b.Rows), vector_i8_avx512(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i8.Bytes), place.Sub(one)
 			first = place.IfElse(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Equal(key), first)
 		}
-		first.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, group*i8.Bytes)))
+		first.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(run, group*i8.Bytes)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -208,16 +208,16 @@ func best_i16_avx512(keys, places, b *kernel.Block) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func seek_i16_avx512(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i16_avx512(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := archsimd.BroadcastInt16x32(1), archsimd.BroadcastInt16x32(i16.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(vector_i16_avx512(wanted, group, 0))), rows
+		key, place := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(run, group*i16.Bytes))), rows
 		var first i16.Vec
 		for p, start := vector_i16_avx512(b, group, b.Rows), vector_i16_avx512(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i16.Bytes), place.Sub(one)
 			first = place.IfElse(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Equal(key), first)
 		}
-		first.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(dst, group*i16.Bytes)))
+		first.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(run, group*i16.Bytes)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -312,16 +312,16 @@ func best_i32_avx512(keys, places, b *kernel.Block) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func seek_i32_avx512(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i32_avx512(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := archsimd.BroadcastInt32x16(1), archsimd.BroadcastInt32x16(i32.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(vector_i32_avx512(wanted, group, 0))), rows
+		key, place := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(run, group*i32.Bytes))), rows
 		var first i32.Vec
 		for p, start := vector_i32_avx512(b, group, b.Rows), vector_i32_avx512(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i32.Bytes), place.Sub(one)
 			first = place.IfElse(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Equal(key), first)
 		}
-		first.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, group*i32.Bytes)))
+		first.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(run, group*i32.Bytes)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -416,16 +416,16 @@ func best_i64_avx512(keys, places, b *kernel.Block) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func seek_i64_avx512(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i64_avx512(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := archsimd.BroadcastInt64x8(1), archsimd.BroadcastInt64x8(i64.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(vector_i64_avx512(wanted, group, 0))), rows
+		key, place := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(run, group*i64.Bytes))), rows
 		var first i64.Vec
 		for p, start := vector_i64_avx512(b, group, b.Rows), vector_i64_avx512(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i64.Bytes), place.Sub(one)
 			first = place.IfElse(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Equal(key), first)
 		}
-		first.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, group*i64.Bytes)))
+		first.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(run, group*i64.Bytes)))
 	}
 	archsimd.ClearAVXUpperBits()
 }

@@ -101,16 +101,16 @@ func best_i8_plain(keys, places, b *kernel.Block) {
 	i8.Leave()
 }
 
-func seek_i8_plain(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i8_plain(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := i8.Splat(1), i8.Splat(i8.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := i8.Load(vector_i8_plain(wanted, group, 0)), rows
+		key, place := i8.Load(unsafe.Add(run, group*i8.Bytes)), rows
 		var first i8.Vec
 		for p, start := vector_i8_plain(b, group, b.Rows), vector_i8_plain(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i8.Bytes), i8.Sub(place, one)
 			first = i8.Select(i8.Equal(i8.Load(p), key), place, first)
 		}
-		i8.Store(unsafe.Add(dst, group*i8.Bytes), first)
+		i8.Store(unsafe.Add(run, group*i8.Bytes), first)
 	}
 	i8.Leave()
 }
@@ -205,16 +205,16 @@ func best_i16_plain(keys, places, b *kernel.Block) {
 	i16.Leave()
 }
 
-func seek_i16_plain(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i16_plain(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := i16.Splat(1), i16.Splat(i16.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := i16.Load(vector_i16_plain(wanted, group, 0)), rows
+		key, place := i16.Load(unsafe.Add(run, group*i16.Bytes)), rows
 		var first i16.Vec
 		for p, start := vector_i16_plain(b, group, b.Rows), vector_i16_plain(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i16.Bytes), i16.Sub(place, one)
 			first = i16.Select(i16.Equal(i16.Load(p), key), place, first)
 		}
-		i16.Store(unsafe.Add(dst, group*i16.Bytes), first)
+		i16.Store(unsafe.Add(run, group*i16.Bytes), first)
 	}
 	i16.Leave()
 }
@@ -309,16 +309,16 @@ func best_i32_plain(keys, places, b *kernel.Block) {
 	i32.Leave()
 }
 
-func seek_i32_plain(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i32_plain(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := i32.Splat(1), i32.Splat(i32.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := i32.Load(vector_i32_plain(wanted, group, 0)), rows
+		key, place := i32.Load(unsafe.Add(run, group*i32.Bytes)), rows
 		var first i32.Vec
 		for p, start := vector_i32_plain(b, group, b.Rows), vector_i32_plain(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i32.Bytes), i32.Sub(place, one)
 			first = i32.Select(i32.Equal(i32.Load(p), key), place, first)
 		}
-		i32.Store(unsafe.Add(dst, group*i32.Bytes), first)
+		i32.Store(unsafe.Add(run, group*i32.Bytes), first)
 	}
 	i32.Leave()
 }
@@ -413,16 +413,16 @@ func best_i64_plain(keys, places, b *kernel.Block) {
 	i64.Leave()
 }
 
-func seek_i64_plain(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek_i64_plain(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := i64.Splat(1), i64.Splat(i64.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := i64.Load(vector_i64_plain(wanted, group, 0)), rows
+		key, place := i64.Load(unsafe.Add(run, group*i64.Bytes)), rows
 		var first i64.Vec
 		for p, start := vector_i64_plain(b, group, b.Rows), vector_i64_plain(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -i64.Bytes), i64.Sub(place, one)
 			first = i64.Select(i64.Equal(i64.Load(p), key), place, first)
 		}
-		i64.Store(unsafe.Add(dst, group*i64.Bytes), first)
+		i64.Store(unsafe.Add(run, group*i64.Bytes), first)
 	}
 	i64.Leave()
 }

@@ -103,16 +103,16 @@ func best(keys, places, b *kernel.Block) {
 	lane.Leave()
 }
 
-func seek(dst unsafe.Pointer, b, wanted *kernel.Block) {
+func seek(run unsafe.Pointer, b *kernel.Block) {
 	one, rows := lane.Splat(1), lane.Splat(lane.Elem(b.Rows))
 	for group := range b.Groups {
-		key, place := lane.Load(vector(wanted, group, 0)), rows
+		key, place := lane.Load(unsafe.Add(run, group*lane.Bytes)), rows
 		var first lane.Vec
 		for p, start := vector(b, group, b.Rows), vector(b, group, 0); p != start; {
 			p, place = unsafe.Add(p, -lane.Bytes), lane.Sub(place, one)
 			first = lane.Select(lane.Equal(lane.Load(p), key), place, first)
 		}
-		lane.Store(unsafe.Add(dst, group*lane.Bytes), first)
+		lane.Store(unsafe.Add(run, group*lane.Bytes), first)
 	}
 	lane.Leave()
 }
