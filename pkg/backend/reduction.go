@@ -31,6 +31,9 @@ const (
 // Indexed reports whether the result is an index, which needs an ordered plan.
 func (k Kind) Indexed() bool { return k == ArgMin || k == ArgMax }
 
+// NeedsElement reports whether the reduction has no value for an empty slice.
+func (k Kind) NeedsElement() bool { return k >= Min && k <= ArgMax }
+
 // Stage says which part of a reduction a job is. States are opaque pointer-free bytes: a uint8
 // array with one more, contiguous axis of StateBytes.
 type Stage uint8
@@ -44,7 +47,7 @@ const (
 )
 
 // StateBytes is the size of one state, whatever the reduction.
-const StateBytes = 64
+const StateBytes = 128
 
 // Reduction folds each slice of Input into one element of Out.
 type Reduction struct {
@@ -88,5 +91,6 @@ type Marking struct {
 	Axes    array.Axes
 	Out     array.View // of Input's shape, in any type and byte order
 	Kind    Kind       // ArgMin or ArgMax
+	Zeroed  bool       // Out is all zeros already
 	AllTies bool       // mark every element equal to the extreme, not only the first
 }

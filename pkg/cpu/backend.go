@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/fault"
 )
@@ -27,14 +26,3 @@ func (Backend) Allocate(_ *backend.Context, bytes int) (unsafe.Pointer, error) {
 func (Backend) Release(_ *backend.Context, memory unsafe.Pointer, bytes int) {
 	_ = unix.MunmapPtr(memory, uintptr(bytes)) // fails only for a range that was never mapped
 }
-
-var errUnbuilt = fault.New(fault.Internal, "the CPU kernels are not built yet")
-
-// Reduce folds slices.
-func (Backend) Reduce(*backend.Context, *backend.Reduction) error { return errUnbuilt }
-
-// Mark marks extremes.
-func (Backend) Mark(*backend.Context, *backend.Marking) error { return errUnbuilt }
-
-// Copy casts src into dst.
-func (Backend) Copy(_ *backend.Context, dst, src *array.View) error { return errUnbuilt }

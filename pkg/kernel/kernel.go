@@ -15,13 +15,14 @@ const Slack = 64
 
 // Tile is a box of elements in native byte order, each row of which is contiguous. Rows are
 // always reduced and groups always kept. A loop that works along rows has one state for each
-// group; one that works across them has one for each group and column, in that order.
+// group; one that works across them has one for each group and column.
 type Tile struct {
 	Data                   unsafe.Pointer
 	Groups, Rows, Width    int
 	GroupStride, RowStride int // in bytes
+	Pitch                  int // states from one group to the next, across rows
 	// Keep is how far from each element its flag lies, for a Masked loop. A flag has the
-	// element's type, and is positive where the element counts.
+	// element's size, and is a positive float where the element counts.
 	Keep int
 	// The logical index of an element is Index + row*RowIndex + column*ColumnIndex. Across
 	// rows, RowIndex is 1 and ColumnIndex 0.

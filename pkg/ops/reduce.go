@@ -22,7 +22,7 @@ func nanReduction(name string, kind backend.Kind) operation {
 func describeReduction(c *Call) error {
 	op, job := &operations[c.Op], &c.reduction
 	job.Input, job.Kind, job.Stage, job.Ddof = c.Input, op.kind, c.Stage, c.Ddof
-	job.Where.Type, job.Center.Type, job.Initial.Type, job.Out[1].Type = dtype.None, dtype.None, dtype.None, dtype.None
+	job.Where.Type, job.Center.Type, job.Out[1].Type, job.Initial = dtype.None, dtype.None, dtype.None, dtype.Scalar{}
 	if c.Stage != backend.Whole {
 		if err := c.checkStage(); err != nil {
 			return err
@@ -45,7 +45,7 @@ func describeReduction(c *Call) error {
 		c.describeStates()
 		return nil
 	}
-	if needsElement(job.Kind) && !c.Initial.Given() && c.axes.SliceLength(job.Input.Shape) == 0 {
+	if job.Kind.NeedsElement() && !c.Initial.Given() && c.axes.SliceLength(job.Input.Shape) == 0 {
 		return fault.New(fault.Value, "%s of an empty slice: a zero-size reduction with no identity", c.Op)
 	}
 	c.describeResult(0, job.Result, &job.Input, c.axes)
@@ -63,9 +63,6 @@ func runReduction(c *Call, device backend.Backend) error {
 	}
 	return device.Reduce(&c.Context, job)
 }
-
-// needsElement reports whether a reduction has no value for an empty slice.
-func needsElement(kind backend.Kind) bool { return kind >= backend.Min && kind <= backend.ArgMax }
 
 func averages(kind backend.Kind) bool { return kind >= backend.Mean && kind <= backend.Std }
 
@@ -90,7 +87,7 @@ func (c *Call) checkOptions() (err error) {
 			return fault.New(fault.Type, "%s takes no where", c.Op)
 		case c.Where.Type != dtype.Bool:
 			return fault.New(fault.Type, "where must be an array of bool, not of %s", c.Where.Type)
-		case needsElement(job.Kind) && !c.Initial.Given() && !c.yieldsStates():
+		case job.Kind.NeedsElement() && !c.Initial.Given() && !c.yieldsStates():
 			return fault.New(fault.Value, "%s has no identity, so to use a where mask one has to specify 'initial'", c.Op)
 		}
 		if job.Where, err = c.broadcast("where", &c.Where, job.Input.Shape, &c.space.where); err != nil {

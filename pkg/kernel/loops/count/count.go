@@ -61,7 +61,7 @@ func across(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				}
 				lane.Store(unsafe.Pointer(&spill), lane.Keep(lane.Prefix(width-column), count))
 				for k := range lane.Lanes / i64.Lanes { //lane:unroll
-					total := s.Total.At(group*width + column + k*i64.Lanes)
+					total := s.Total.At(group*t.Pitch + column + k*i64.Lanes)
 					i64.Store(total, i64.Add(i64.Load(total), lane.LoadWide(unsafe.Pointer(&spill[k*i64.Lanes*lane.Size]))))
 				}
 			}

@@ -19,7 +19,7 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= lane.Lanes {
 				old := lane.Load(keyAt(s, slot))
 				// winner counts rows from 1, and is 0 where no row beats the state.

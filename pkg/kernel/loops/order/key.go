@@ -82,7 +82,7 @@ func ties(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += lane.Lanes {
 				if !alongRows {
-					best = lane.Load(keyAt(s, group*t.Width+column))
+					best = lane.Load(keyAt(s, group*t.Pitch+column))
 				}
 				tied := lane.Equal(key(unsafe.Add(p, column*lane.Size), flip, magnitude, infinity, nan), best)
 				lane.Store(unsafe.Add(marks, column*lane.Size), lane.Keep(tied, one))

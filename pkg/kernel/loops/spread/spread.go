@@ -100,7 +100,7 @@ func across(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	for group := range t.Groups {
 		for b := 0; b*block < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))

@@ -53,7 +53,7 @@ func across(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= term.Lanes {
 				sum, count := load(p, keep, one)
 				q := p

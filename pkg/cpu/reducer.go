@@ -1,0 +1,137 @@
+package cpu
+
+import (
+	"iter"
+	"math"
+	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/backend"
+	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/kernel"
+	plainf64 "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
+	"github.com/ndfold/ndfold/pkg/tile"
+)
+
+// A reducer is the state of one family of reductions: how it starts, takes in a tile, merges
+// and gives its result. Threads and partial results all go through the same four steps.
+type reducer interface {
+	// prepare sets the reducer up for a job, and says what it needs.
+	prepare(job *backend.Reduction, loops *kernel.Tables, length int, needs *traits)
+	// start sets n states, and the rest of their last vector, to an empty slice or to initial.
+	start(s *kernel.States, n int, initial *dtype.Scalar)
+	step(s *kernel.States, t *kernel.Tile, along, again bool)
+	// settle readies n states for merging, or for another pass over the same tiles if it
+	// returns false, which it may only if mayRetry.
+	settle(s *kernel.States, n int, mayRetry bool) bool
+	merge(dst, src *kernel.States, pairs pairing)
+	// finish turns n states of slices of that length into one of the job's results, in place.
+	finish(s *kernel.States, n, length, result int) (unsafe.Pointer, dtype.Type, error)
+}
+
+// traits are what the driver must know of a prepared reducer.
+type traits struct {
+	planes []int        // the bytes that one state has in each plane
+	blank  dtype.Scalar // an element of type work that changes no state
+	work   dtype.Type   // the type that tiles are read as
+	along  bool         // it has a loop along rows
+	flags  bool         // under a mask it reads Tile.Keep, and needs no blank
+	parts  int          // if 2, its loops take a complex tile as twice as many real columns
+}
+
+// reducers has room for one of each, so that a job allocates none.
+type reducers struct {
+	sum          summer
+	spread       spreader
+	product      multiplier
+	wholeProduct scalarMultiplier
+	order        orderer
+	complexOrder complexOrderer
+}
+
+func (r *reducers) choose(job *backend.Reduction) reducer {
+	switch job.Kind {
+	case backend.Sum, backend.Mean, backend.CountNonzero:
+		return &r.sum
+	case backend.Var, backend.Std:
+		return &r.spread
+	case backend.Prod:
+		if job.Result.IsInexact() && job.Element.Class() != dtype.Complex && job.Initial.Imag() == 0 {
+			return &r.product
+		}
+		return &r.wholeProduct
+	case backend.Any, backend.All:
+		return &r.order
+	}
+	if job.Element.Class() == dtype.Complex {
+		return &r.complexOrder
+	}
+	return &r.order
+}
+
+// pairing says which states merge: each group has copies runs of width states in the source,
+// and one such run in the destination.
+type pairing struct{ groups, copies, width int }
+
+// all yields each destination slot with each of its source slots, in order.
+func (p pairing) all() iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		from := 0
+		for group := range p.groups {
+			for range p.copies {
+				for to := group * p.width; to < (group+1)*p.width; to++ {
+					if !yield(to, from) {
+						return
+					}
+					from++
+				}
+			}
+		}
+	}
+}
+
+// byParts returns the pairing of real states, where each output has that many.
+func (p pairing) byParts(parts int) pairing { return pairing{p.groups, p.copies, p.width * parts} }
+
+// filled returns an element of type t whose every part is x.
+func filled(x float64, t dtype.Type) dtype.Scalar {
+	bits := math.Float64bits(x)
+	return dtype.Scalar{Bits: [2]uint64{bits, bits}, Type: dtype.Complex128}.As(t)
+}
+
+// planeSizes returns count planes of 8 bytes for each part.
+func planeSizes(count, parts int) []int { return uniformPlanes[parts][:count] }
+
+var uniformPlanes = [3][len(kernel.States{})]int{1: {8, 8, 8, 8, 8, 8, 8}, 2: {16, 16, 16, 16, 16, 16, 16}}
+
+// clearPlanes zeroes n slots of 8 bytes, and the rest of their last vector, in each plane.
+func clearPlanes(planes []kernel.Plane, n int) {
+	for i := range planes {
+		if n <= kernel.Slack/8 {
+			*(*[kernel.Slack / 8]float64)(planes[i][:]) = [kernel.Slack / 8]float64{}
+		} else {
+			clear(planes[i][:n+kernel.Slack/8])
+		}
+	}
+}
+
+// repeat fills n elements of size bytes at p with copies of the first.
+func repeat(p unsafe.Pointer, size, n int) {
+	bytes := tile.Bytes(p, size*n)
+	for done := size; done < len(bytes); done *= 2 {
+		copy(bytes[done:], bytes[:done])
+	}
+}
+
+// floatWork returns the float type that holds t's values, as nearly as any does.
+func floatWork(t dtype.Type) dtype.Type {
+	switch {
+	case t.Class() == dtype.Complex:
+		return t
+	case t.Size() <= 2 || t == dtype.Float32:
+		return dtype.Float32
+	}
+	return dtype.Float64
+}
+
+// addLosslessly returns a + b, and what its rounding dropped.
+func addLosslessly(a, b float64) (sum, lost float64) { return plainf64.Accumulate(a, 0, b) }

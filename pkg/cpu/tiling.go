@@ -1,0 +1,247 @@
+package cpu
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/array"
+	"github.com/ndfold/ndfold/pkg/plan"
+	"github.com/ndfold/ndfold/pkg/tile"
+)
+
+// The sizes that shape a tiling. None depends on the thread count or on an address, which is
+// what makes results repeatable.
+const (
+	// A lane side is cut in whole vectors of any tier and type.
+	laneGranule = 64
+	// Loops take rows eight at a time.
+	rowGranule = 8
+	// Below this many elements, finishing each row costs more than transposing the tile.
+	shortestAlong = 48
+	// Below this many elements, too many lanes would idle.
+	shortestAcross = 16
+	// Narrow rows are joined into wide ones of at least this many elements.
+	joinedWidth = 64
+	// Joining pays once a joined slot sees this many rows, since the slots must then be merged.
+	rowsToJoin = 64
+	// A copy stays in the first-level cache, unless that would leave too short runs to stream.
+	copyBytes, streamedCopyBytes = 16 << 10, 64 << 10
+	// States stay in the first-level cache when slices are so short that states are most of the traffic.
+	shortSlice, shortSliceStateBytes = 32, 16 << 10
+)
+
+// demands are what a job's loops need of its tiles.
+type demands struct {
+	slots      int  // the most states at once
+	stateBytes int  // of one state
+	size       int  // of an input element
+	widest     int  // the widest type that a tile passes through, or 0 if it is never converted
+	along      bool // there is a loop along rows
+	join       bool // rows may be joined
+	ordered    bool // across rows, elements must come in logical order
+	acrossOnly bool
+}
+
+// tiling cuts a plan into blocks of outputs, and the elements behind each block into tiles.
+type tiling struct {
+	along  bool // lanes run along a reduced loop; otherwise each lane is an output
+	joined int  // this many rows count as one wide row; 1 for none
+	first  place
+	blocks grid
+	tiles  grid
+	sides  [noSide]level
+	outer  [array.MaxDims]level
+}
+
+// build chooses the loop that gets the lanes, and then the sizes of the tiles.
+func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
+	kept, reduced := loop.Kept, loop.Reduced
+	lane := &plan.Unit
+	t.along, t.joined = false, 1
+	switch at, isReduced := chooseLanes(loop, need); {
+	case !isReduced && at < len(kept):
+		toFront(kept, at)
+		lane, kept = &kept[0], kept[1:]
+	case isReduced && need.along:
+		toFront(reduced, at)
+		lane, reduced, t.along = &reduced[0], reduced[1:], true
+	case isReduced:
+		toFront(reduced, at)
+	}
+	if need.ordered && !t.along && len(reduced) > 1 {
+		slices.SortFunc(reduced, func(a, b plan.Dim) int { return a.Index - b.Index })
+	}
+	t.sides[laneSide].set(lane, laneSide, views)
+	t.sides[rowSide].set(firstOf(reduced), rowSide, views)
+	t.sides[groupSide].set(firstOf(kept), groupSide, views)
+	if !t.along && len(reduced) > 0 && (lane == &plan.Unit || joinable(loop, need) && lane.N == loop.Kept[0].N) && need.join {
+		for t.joined*lane.N < joinedWidth && t.joined*rowGranule*2 <= reduced[0].N {
+			t.joined *= 2
+		}
+	}
+	t.size(loop, need)
+
+	t.blocks.clear()
+	t.tiles.clear()
+	if t.along {
+		t.tiles.add(&t.sides[laneSide])
+	} else {
+		t.blocks.add(&t.sides[laneSide])
+	}
+	t.tiles.add(&t.sides[rowSide])
+	t.blocks.add(&t.sides[groupSide])
+	used := 0
+	for g, dims := range [...][]plan.Dim{kept, reduced} {
+		for i := 1; i < len(dims); i++ {
+			t.outer[used].set(&dims[i], noSide, views)
+			[...]*grid{&t.blocks, &t.tiles}[g].add(&t.outer[used])
+			used++
+		}
+	}
+	for side := range t.sides {
+		t.first.extent[side] = t.sides[side].step
+	}
+}
+
+func firstOf(dims []plan.Dim) *plan.Dim {
+	if len(dims) == 0 {
+		return &plan.Unit
+	}
+	return &dims[0]
+}
+
+func toFront(dims []plan.Dim, at int) {
+	for ; at > 0; at-- {
+		dims[at], dims[at-1] = dims[at-1], dims[at]
+	}
+}
+
+// joinable reports whether the innermost loop is kept and narrow, and tall rows follow it without gaps.
+func joinable(loop *plan.Loop, need *demands) bool {
+	if !need.join || len(loop.Kept) == 0 || len(loop.Reduced) == 0 || need.ordered && len(loop.Reduced) > 1 {
+		return false
+	}
+	columns, rows := &loop.Kept[0], &loop.Reduced[0]
+	return columns.N < joinedWidth && rows.Stride == columns.N*columns.Stride && rows.N*columns.N >= rowsToJoin*joinedWidth
+}
+
+// chooseLanes returns the innermost loop that is long enough for vectors, or else the longest.
+// The loops inside it are left for the tile buffer to transpose.
+func chooseLanes(loop *plan.Loop, need *demands) (at int, isReduced bool) {
+	if need.acrossOnly || joinable(loop, need) {
+		return 0, false
+	}
+	longest, k, r := 0, 0, 0
+	for k < len(loop.Kept) || r < len(loop.Reduced) {
+		if k == len(loop.Kept) || r < len(loop.Reduced) && array.Spacing(loop.Reduced[r].Stride) <= array.Spacing(loop.Kept[k].Stride) {
+			n, enough := loop.Reduced[r].N, shortestAlong
+			if !need.along {
+				enough = rowGranule * joinedWidth
+			}
+			if n >= enough {
+				return r, true
+			}
+			if n > longest {
+				longest, at, isReduced = n, r, true
+			}
+			r++
+		} else {
+			n := loop.Kept[k].N
+			if n >= shortestAcross || k+r == 0 && n*need.size >= 2*shortestAcross {
+				return k, false
+			}
+			if n >= longest {
+				longest, at, isReduced = n, k, false
+			}
+			k++
+		}
+	}
+	return at, isReduced
+}
+
+// size gives each side the least that its loop needs, then spends the budget from the innermost side outwards.
+func (t *tiling) size(loop *plan.Loop, need *demands) {
+	group, row, lane := &t.sides[groupSide], &t.sides[rowSide], &t.sides[laneSide]
+	elements := group.n * row.n * lane.n
+	if elements <= copyBytes/16 && group.n*lane.n*t.joined <= need.slots {
+		for side := range t.sides {
+			t.sides[side].cut(elements, 1)
+		}
+		return
+	}
+	order := [noSide]*level{lane, row, group}
+	slices.SortStableFunc(order[:], func(a, b *level) int {
+		return int(int64(min(array.Spacing(a.stride[inputOperand]), 1<<62)) - int64(min(array.Spacing(b.stride[inputOperand]), 1<<62)))
+	})
+	budget := tile.Capacity / need.size
+	if need.widest != 0 || lane.n > 1 && lane.stride[inputOperand] != need.size || t.joined > 1 && row.stride[inputOperand] != lane.n*need.size {
+		bytes := copyBytes
+		if inner := order[0]; inner.n*need.size > copyBytes/rowGranule && !t.along && t.joined == 1 || inner != lane && inner.n*need.size*laneGranule > copyBytes {
+			bytes = streamedCopyBytes
+		}
+		budget = min(bytes/max(need.widest, need.size), tile.Capacity/8)
+	}
+	total := loop.Outputs * loop.Length
+	budget = min(budget, max(total/leastChunks, chunkElements(need.size)))
+
+	slots := need.slots / t.joined
+	if loop.Length <= shortSlice {
+		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
+	}
+	if loop.Length < leastChunks*elementsPerState && total > chunkElements(need.size) {
+		// Slices this short are not split, so the threads must find their chunks among the outputs.
+		slots = min(slots, max(loop.Outputs/leastChunks, 1024/need.size/max(t.slotsPerRun(loop), 1), 1))
+	}
+
+	granule := [noSide]int{groupSide: 1, rowSide: rowGranule * t.joined, laneSide: laneGranule}
+	if t.along {
+		granule[rowSide] = 1
+	}
+	for side := range t.sides {
+		t.sides[side].step = max(min(t.sides[side].n, granule[side]), 1)
+	}
+	for _, l := range order {
+		limit := budget / (group.step * row.step * lane.step / l.step)
+		switch {
+		case l == group && t.along:
+			limit = min(limit, slots)
+		case l == group:
+			limit = min(limit, slots/lane.step)
+		case l == lane && !t.along:
+			limit = min(limit, slots/group.step)
+		}
+		l.cut(max(limit, l.step), granule[l.side])
+	}
+}
+
+// slotsPerRun returns how many contiguous elements belong to one output.
+func (t *tiling) slotsPerRun(loop *plan.Loop) int {
+	if t.along {
+		return t.sides[laneSide].n
+	}
+	return min(loop.Length, 1)
+}
+
+// slots returns the number of outputs in a block.
+func (t *tiling) slots(at *place) int {
+	if t.along {
+		return at.extent[groupSide]
+	}
+	return at.extent[groupSide] * at.extent[laneSide]
+}
+
+// elements sets block to the tile at a place, in one operand.
+func (t *tiling) elements(block *tile.Block, data unsafe.Pointer, at *place, operand int) {
+	block.Data = unsafe.Add(data, at.offset[operand])
+	block.Groups, block.Rows, block.Width = at.extent[groupSide], at.extent[rowSide], at.extent[laneSide]
+	block.GroupStride, block.RowStride, block.Stride =
+		t.sides[groupSide].stride[operand], t.sides[rowSide].stride[operand], t.sides[laneSide].stride[operand]
+}
+
+// outputs sets block to the outputs of the block at a place, in one operand.
+func (t *tiling) outputs(block *tile.Block, data unsafe.Pointer, at *place, operand int) {
+	t.elements(block, data, at, operand)
+	if block.Rows = 1; t.along || block.Width == 1 {
+		block.Groups, block.Width, block.Stride = 1, block.Groups, block.GroupStride
+	}
+}
