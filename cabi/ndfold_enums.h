@@ -81,7 +81,7 @@ typedef enum {
     NDFOLD_FINISH = 3,
 } ndfold_stage;
 
-#define NDFOLD_STATE_BYTES 64
+#define NDFOLD_STATE_BYTES 128
 
 #define NDFOLD_DTYPES(X) \
     X(NDFOLD_BOOL, "bool") \

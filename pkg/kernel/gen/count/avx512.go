@@ -86,35 +86,35 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 1*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 1*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 2*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 2*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 3*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 3*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 4*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 4*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 5*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 5*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 6*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 6*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 7*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 7*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}
@@ -196,19 +196,19 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 1*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 1*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 2*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 2*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 3*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 3*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}
@@ -290,11 +290,11 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))).ExtendToInt64()).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 					{
-						total := s.Total.At(group*width + column + 1*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 1*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size]))).ExtendToInt64()).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}
@@ -376,7 +376,7 @@ func across_i64_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(total)).Add(i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size]))).StoreArray((*[i64.Lanes]i64.Elem)(total))
 					}
 				}

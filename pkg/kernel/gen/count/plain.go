@@ -83,7 +83,7 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						i64.Store(total, i64.Add(i64.Load(total), i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size]))))
 					}
 				}
@@ -165,7 +165,7 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						i64.Store(total, i64.Add(i64.Load(total), i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size]))))
 					}
 				}
@@ -247,7 +247,7 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						i64.Store(total, i64.Add(i64.Load(total), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size]))))
 					}
 				}
@@ -329,7 +329,7 @@ func across_i64_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 				switch {
 				default:
 					{
-						total := s.Total.At(group*width + column + 0*i64.Lanes)
+						total := s.Total.At(group*t.Pitch + column + 0*i64.Lanes)
 						i64.Store(total, i64.Add(i64.Load(total), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size]))))
 					}
 				}

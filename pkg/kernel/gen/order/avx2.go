@@ -26,7 +26,7 @@ func across_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Integer_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -472,7 +472,7 @@ func ties_i8_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
@@ -505,7 +505,7 @@ func across_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Integer_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -951,7 +951,7 @@ func ties_i8_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
@@ -984,7 +984,7 @@ func across_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Integer_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx2(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -1414,7 +1414,7 @@ func ties_i16_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
@@ -1447,7 +1447,7 @@ func across_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Integer_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx2(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -1877,7 +1877,7 @@ func ties_i16_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
@@ -1910,7 +1910,7 @@ func across_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Integer_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx2(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -2332,7 +2332,7 @@ func ties_i32_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
@@ -2365,7 +2365,7 @@ func across_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Integer_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx2(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -2787,7 +2787,7 @@ func ties_i32_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
@@ -2820,7 +2820,7 @@ func across_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Integer_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx2(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -3238,7 +3238,7 @@ func ties_i64_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
@@ -3271,7 +3271,7 @@ func across_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Integer_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx2(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -3689,7 +3689,7 @@ func ties_i64_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
@@ -3722,7 +3722,7 @@ func across_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Float_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx2(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -4152,7 +4152,7 @@ func ties_i16_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
@@ -4185,7 +4185,7 @@ func across_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Float_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx2(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -4615,7 +4615,7 @@ func ties_i16_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
@@ -4648,7 +4648,7 @@ func across_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Float_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx2(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -5070,7 +5070,7 @@ func ties_i32_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
@@ -5103,7 +5103,7 @@ func across_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Float_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx2(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -5525,7 +5525,7 @@ func ties_i32_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
@@ -5558,7 +5558,7 @@ func across_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Float_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx2(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -5976,7 +5976,7 @@ func ties_i64_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
@@ -6009,7 +6009,7 @@ func across_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Float_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx2(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -6427,7 +6427,7 @@ func ties_i64_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
@@ -6460,7 +6460,7 @@ func across_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Truth_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -6906,7 +6906,7 @@ func ties_i8_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
@@ -6939,7 +6939,7 @@ func across_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Truth_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx2(s, slot)))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -7369,7 +7369,7 @@ func ties_i16_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
@@ -7402,7 +7402,7 @@ func across_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Truth_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx2(s, slot)))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -7824,7 +7824,7 @@ func ties_i32_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
@@ -7857,7 +7857,7 @@ func across_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Truth_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx2(s, slot)))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -8275,7 +8275,7 @@ func ties_i64_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
@@ -8308,7 +8308,7 @@ func across_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Truth_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, slot)))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -8754,7 +8754,7 @@ func ties_i8_Truth_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ext
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, group*t.Width+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))

@@ -23,7 +23,7 @@ func across_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Integer_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := i8.Load(keyAt_i8_Integer_false_plain(s, slot))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -441,7 +441,7 @@ func ties_i8_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Integer_false_plain(s, group*t.Width+column))
+					best = i8.Load(keyAt_i8_Integer_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
@@ -474,7 +474,7 @@ func across_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Integer_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := i8.Load(keyAt_i8_Integer_true_plain(s, slot))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -892,7 +892,7 @@ func ties_i8_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Integer_true_plain(s, group*t.Width+column))
+					best = i8.Load(keyAt_i8_Integer_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
@@ -925,7 +925,7 @@ func across_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Integer_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := i16.Load(keyAt_i16_Integer_false_plain(s, slot))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -1343,7 +1343,7 @@ func ties_i16_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Integer_false_plain(s, group*t.Width+column))
+					best = i16.Load(keyAt_i16_Integer_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -1376,7 +1376,7 @@ func across_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Integer_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := i16.Load(keyAt_i16_Integer_true_plain(s, slot))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -1794,7 +1794,7 @@ func ties_i16_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Integer_true_plain(s, group*t.Width+column))
+					best = i16.Load(keyAt_i16_Integer_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -1827,7 +1827,7 @@ func across_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Integer_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := i32.Load(keyAt_i32_Integer_false_plain(s, slot))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -2245,7 +2245,7 @@ func ties_i32_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Integer_false_plain(s, group*t.Width+column))
+					best = i32.Load(keyAt_i32_Integer_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -2278,7 +2278,7 @@ func across_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Integer_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := i32.Load(keyAt_i32_Integer_true_plain(s, slot))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -2696,7 +2696,7 @@ func ties_i32_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Integer_true_plain(s, group*t.Width+column))
+					best = i32.Load(keyAt_i32_Integer_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -2729,7 +2729,7 @@ func across_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Integer_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := i64.Load(keyAt_i64_Integer_false_plain(s, slot))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -3147,7 +3147,7 @@ func ties_i64_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Integer_false_plain(s, group*t.Width+column))
+					best = i64.Load(keyAt_i64_Integer_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -3180,7 +3180,7 @@ func across_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Integer_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := i64.Load(keyAt_i64_Integer_true_plain(s, slot))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -3598,7 +3598,7 @@ func ties_i64_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Integer_true_plain(s, group*t.Width+column))
+					best = i64.Load(keyAt_i64_Integer_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -3631,7 +3631,7 @@ func across_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Float_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := i16.Load(keyAt_i16_Float_false_plain(s, slot))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -4049,7 +4049,7 @@ func ties_i16_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Float_false_plain(s, group*t.Width+column))
+					best = i16.Load(keyAt_i16_Float_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -4082,7 +4082,7 @@ func across_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Float_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := i16.Load(keyAt_i16_Float_true_plain(s, slot))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -4500,7 +4500,7 @@ func ties_i16_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Float_true_plain(s, group*t.Width+column))
+					best = i16.Load(keyAt_i16_Float_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -4533,7 +4533,7 @@ func across_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Float_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := i32.Load(keyAt_i32_Float_false_plain(s, slot))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -4951,7 +4951,7 @@ func ties_i32_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Float_false_plain(s, group*t.Width+column))
+					best = i32.Load(keyAt_i32_Float_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -4984,7 +4984,7 @@ func across_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Float_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := i32.Load(keyAt_i32_Float_true_plain(s, slot))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -5402,7 +5402,7 @@ func ties_i32_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Float_true_plain(s, group*t.Width+column))
+					best = i32.Load(keyAt_i32_Float_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -5435,7 +5435,7 @@ func across_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Float_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := i64.Load(keyAt_i64_Float_false_plain(s, slot))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -5853,7 +5853,7 @@ func ties_i64_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Float_false_plain(s, group*t.Width+column))
+					best = i64.Load(keyAt_i64_Float_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -5886,7 +5886,7 @@ func across_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Float_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := i64.Load(keyAt_i64_Float_true_plain(s, slot))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -6304,7 +6304,7 @@ func ties_i64_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Float_true_plain(s, group*t.Width+column))
+					best = i64.Load(keyAt_i64_Float_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -6337,7 +6337,7 @@ func across_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Truth_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := i8.Load(keyAt_i8_Truth_false_plain(s, slot))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -6755,7 +6755,7 @@ func ties_i8_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Truth_false_plain(s, group*t.Width+column))
+					best = i8.Load(keyAt_i8_Truth_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
@@ -6788,7 +6788,7 @@ func across_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i16_Truth_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i16.Lanes {
 				old := i16.Load(keyAt_i16_Truth_false_plain(s, slot))
 				best, winner, row, q := old, i16.Zero(), one, p
@@ -7206,7 +7206,7 @@ func ties_i16_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_Truth_false_plain(s, group*t.Width+column))
+					best = i16.Load(keyAt_i16_Truth_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -7239,7 +7239,7 @@ func across_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i32_Truth_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i32.Lanes {
 				old := i32.Load(keyAt_i32_Truth_false_plain(s, slot))
 				best, winner, row, q := old, i32.Zero(), one, p
@@ -7657,7 +7657,7 @@ func ties_i32_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_Truth_false_plain(s, group*t.Width+column))
+					best = i32.Load(keyAt_i32_Truth_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -7690,7 +7690,7 @@ func across_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i64_Truth_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i64.Lanes {
 				old := i64.Load(keyAt_i64_Truth_false_plain(s, slot))
 				best, winner, row, q := old, i64.Zero(), one, p
@@ -8108,7 +8108,7 @@ func ties_i64_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_Truth_false_plain(s, group*t.Width+column))
+					best = i64.Load(keyAt_i64_Truth_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -8141,7 +8141,7 @@ func across_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 	for group := range t.Groups {
 		for first := 0; first < t.Rows; first += block_i8_Truth_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*width
+			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
 				old := i8.Load(keyAt_i8_Truth_true_plain(s, slot))
 				best, winner, row, q := old, i8.Zero(), one, p
@@ -8559,7 +8559,7 @@ func ties_i8_Truth_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Truth_true_plain(s, group*t.Width+column))
+					best = i8.Load(keyAt_i8_Truth_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)

@@ -32,7 +32,7 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_NoGaps_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p
@@ -223,7 +223,7 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_SkipNaN_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p
@@ -414,7 +414,7 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_NoGaps_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p
@@ -605,7 +605,7 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_SkipNaN_avx512 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot))), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Exponent.At(slot)))
 				product, exponent, least, q := old, oldExponent, one, p

@@ -29,7 +29,7 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
 				product, exponent, least, q := old, oldExponent, one, p
@@ -220,7 +220,7 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_SkipNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
 				product, exponent, least, q := old, oldExponent, one, p
@@ -411,7 +411,7 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
 				product, exponent, least, q := old, oldExponent, one, p
@@ -602,7 +602,7 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_SkipNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				old, oldExponent := f64.Load(s.Mantissa.At(slot)), i64.Load(s.Exponent.At(slot))
 				product, exponent, least, q := old, oldExponent, one, p

@@ -99,7 +99,7 @@ func across_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 	for group := range t.Groups {
 		for b := 0; b*block_f32_NoGaps_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -776,7 +776,7 @@ func across_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 	for group := range t.Groups {
 		for b := 0; b*block_f32_SkipNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -1453,7 +1453,7 @@ func across_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 	for group := range t.Groups {
 		for b := 0; b*block_f32_Masked_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -2130,7 +2130,7 @@ func across_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 	for group := range t.Groups {
 		for b := 0; b*block_f64_NoGaps_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -2807,7 +2807,7 @@ func across_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 	for group := range t.Groups {
 		for b := 0; b*block_f64_SkipNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -3484,7 +3484,7 @@ func across_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Masked_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -4161,7 +4161,7 @@ func across_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pi
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Int64_MinInt64_NoGaps_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -4838,7 +4838,7 @@ func across_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pi
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Int64_MinInt64_Masked_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -5515,7 +5515,7 @@ func across_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting k
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Uint64_NoGaps_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
@@ -6192,7 +6192,7 @@ func across_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting k
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Uint64_Masked_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))

@@ -97,7 +97,7 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 	for group := range t.Groups {
 		for b := 0; b*block_f32_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -774,7 +774,7 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 	for group := range t.Groups {
 		for b := 0; b*block_f32_SkipNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -1451,7 +1451,7 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 	for group := range t.Groups {
 		for b := 0; b*block_f32_Masked_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -2128,7 +2128,7 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 	for group := range t.Groups {
 		for b := 0; b*block_f64_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -2805,7 +2805,7 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 	for group := range t.Groups {
 		for b := 0; b*block_f64_SkipNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -3482,7 +3482,7 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Masked_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -4159,7 +4159,7 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Int64_MinInt64_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -4836,7 +4836,7 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Int64_MinInt64_Masked_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -5513,7 +5513,7 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Uint64_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
@@ -6190,7 +6190,7 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 	for group := range t.Groups {
 		for b := 0; b*block_f64_Uint64_Masked_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))

@@ -40,7 +40,7 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_NoGaps_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -478,7 +478,7 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_SkipNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -916,7 +916,7 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_CountedNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -1354,7 +1354,7 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_Masked_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -1792,7 +1792,7 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_NoGaps_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -2230,7 +2230,7 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_SkipNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -2668,7 +2668,7 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_CountedNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -3106,7 +3106,7 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_Masked_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -3544,7 +3544,7 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_bf16_f32_NoGaps_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
@@ -3982,7 +3982,7 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_bf16_f32_SkipNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
@@ -4420,7 +4420,7 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_bf16_f32_CountedNaN_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
@@ -4858,7 +4858,7 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i8_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
@@ -5296,7 +5296,7 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_u8_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendLo8ToUint32().BitsToInt32()
@@ -5734,7 +5734,7 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i16_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
@@ -6172,7 +6172,7 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_u16_i32_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint16x8Array((*[8]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
@@ -6610,7 +6610,7 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i32_i64_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
@@ -7048,7 +7048,7 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_u32_i64_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
@@ -7486,7 +7486,7 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i64_i64_i64_avx2 < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)

@@ -37,7 +37,7 @@ func across_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -473,7 +473,7 @@ func across_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_SkipNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -909,7 +909,7 @@ func across_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_CountedNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -1347,7 +1347,7 @@ func across_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f32_f32_Masked_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
@@ -1783,7 +1783,7 @@ func across_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -2219,7 +2219,7 @@ func across_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_SkipNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -2655,7 +2655,7 @@ func across_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_CountedNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -3093,7 +3093,7 @@ func across_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_f64_f64_Masked_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
@@ -3529,7 +3529,7 @@ func across_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_bf16_f32_NoGaps_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
@@ -3965,7 +3965,7 @@ func across_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_bf16_f32_SkipNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
@@ -4401,7 +4401,7 @@ func across_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_bf16_f32_CountedNaN_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
@@ -4839,7 +4839,7 @@ func across_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i8_i32_i64_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
@@ -5275,7 +5275,7 @@ func across_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_u8_i32_i64_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u8.LoadTerm(p)
@@ -5711,7 +5711,7 @@ func across_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i16_i32_i64_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
@@ -6147,7 +6147,7 @@ func across_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_u16_i32_i64_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u16.LoadTerm(p)
@@ -6583,7 +6583,7 @@ func across_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i32_i64_i64_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
@@ -7019,7 +7019,7 @@ func across_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_u32_i64_i64_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
@@ -7455,7 +7455,7 @@ func across_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	for group := range t.Groups {
 		for b := 0; b*block_i64_i64_i64_plain < t.Rows; b++ {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*width, spacing*t.RowStride
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
 				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
