@@ -14,7 +14,7 @@ import (
 var (
 	// Slices are shared between blocks until there are this many blocks to an SM,
 	blocksPerSM = device.NewTunable("reduce.blocks_per_sm", 16)
-	// but no block gets less input than this, since each ends with a merge.
+	// but no block gets less input than this for each 2 KB of states that it leaves to merge.
 	shareBytes = device.NewTunable("reduce.share_bytes", 64<<10)
 
 	rowLoads = device.NewTunable("reduce.row_loads", 4)
@@ -210,7 +210,8 @@ func (s *passShape) share(l *launch, runs, runLength, step int, divisible bool) 
 	shares := 1
 	if divisible {
 		tileBytes := s.length * int(l.width.value) * s.itemSize
-		shares = max(min(s.wantedBlocks/l.tiles, tileBytes/shareBytes.Get(), math.MaxUint16), 1)
+		least := shareBytes.Get() * ceilDiv(int(l.width.value)*s.stateBytes, 2<<10)
+		shares = max(min(s.wantedBlocks/l.tiles, tileBytes/least, math.MaxUint16), 1)
 	}
 	shareRuns := ceilDiv(runs, shares)
 	shareLength := roundUp(min(max(ceilDiv(runLength, max(shares/runs, 1)), 1), longestShare), step)
