@@ -38,9 +38,11 @@ type View struct {
 	Data    unsafe.Pointer
 	Shape   []int
 	Strides []int
-	Device  Device
-	Type    dtype.Type // None for an argument that was not given
-	Swapped bool       // stored in the other byte order
+	// Expression, if set, computes the elements. Data and Strides are then imaginary.
+	Expression *Expression
+	Device     Device
+	Type       dtype.Type // None for an argument that was not given
+	Swapped    bool       // stored in the other byte order
 }
 
 // Given reports whether v stands for an array at all.
@@ -67,9 +69,17 @@ func (v *View) Extent() (low, high int) {
 	return low, high
 }
 
-// MayOverlap reports whether the extents of two views meet.
+// MayOverlap reports whether the extents of two views meet. other may be an expression.
 func (v *View) MayOverlap(other *View) bool {
 	if !other.Given() || v.Size() == 0 || other.Size() == 0 {
+		return false
+	}
+	if other.Expression != nil {
+		for i := range other.Expression.Operands {
+			if v.MayOverlap(&other.Expression.Operands[i]) {
+				return true
+			}
+		}
 		return false
 	}
 	low, high := v.Extent()

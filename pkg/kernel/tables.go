@@ -95,7 +95,8 @@ type Tables struct {
 	Product [dtype.Count][GapsCount]ProductLoops
 	Order   [9][KeyClassCount]struct{ Plain, Indexed OrderLoops }
 	Count   [9]CountLoops
-	Cast    [dtype.Count][dtype.Count]Cast // by source and target, for the pairs that have a loop
+	Elementwise
+	Cast [dtype.Count][dtype.Count]Cast // by source and target, for the pairs that have a loop
 
 	// Divide turns n sums into means, by Count where length is negative. FoldLost adds Lost to them.
 	Divide   func(s *Sums, n int, length float64)
