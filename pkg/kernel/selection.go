@@ -18,6 +18,8 @@ type Sieve struct {
 	// The first Edges of the Count cuts come in pairs: a key is kept if it is at least the one
 	// and below the other. No two pairs may overlap.
 	Edges, Count int
+
+	Space [MaxCuts][2 * Slack]byte // for Sift to work in
 }
 
 // RowLoops read a run of elements of one size, as keys of at least 4 bytes.
@@ -26,19 +28,19 @@ type RowLoops struct {
 	Encode func(keys, src unsafe.Pointer, n int, c *Codec) int
 	// Decode turns n keys back into elements. The two may be one buffer.
 	Decode func(dst, keys unsafe.Pointer, n int, c *Codec)
-	// Sift adds n < 2**31 elements to the sieve's counts, writes the keys that it keeps in no
-	// set order, and returns their number.
-	Sift func(keys, src unsafe.Pointer, n int, c *Codec, s *Sieve) int
+	// Sift adds n < 2**31 elements to the sieve's counts, writes the keys that it keeps in
+	// order, and returns their number. The codec must ascend.
+	Sift func(keys, src unsafe.Pointer, n int, c *Codec, s *Sieve, ahead *Ahead) int
 	// Hunt writes in order the keys from low to high inclusive, and their places, which count
 	// from origin. It returns their number. Keys that tie are written as one key.
-	Hunt func(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *Codec, low, high int64, origin int) int
+	Hunt func(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *Codec, low, high int64, origin int, ahead *Ahead) int
 }
 
 // KeyLoops work on keys of one size that fit in memory.
 type KeyLoops struct {
 	// Find sets found[i] to the key of rank ranks[i], given that ranks do not descend. It spoils
 	// the n keys and as many at spare.
-	Find func(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *Random)
+	Find func(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *Random, ahead *Ahead)
 	// Rank sets ranks[i], a key-sized integer, to how many of the n keys are less than key i.
 	Rank func(ranks, keys unsafe.Pointer, n int)
 }
@@ -55,8 +57,12 @@ type Step int
 
 // The steps. A merge takes two sorted halves, and a clean takes a bitonic sequence.
 const (
-	Sort4 Step = iota
+	Sort3 Step = iota
+	Sort4
+	Sort6
 	Sort8
+	Sort10
+	Sort12
 	Sort16
 	Merge8
 	Merge16
@@ -67,13 +73,14 @@ const (
 )
 
 // Widths holds the number of rows that each step takes.
-var Widths = [StepCount]int{4, 8, 16, 8, 16, 4, 8, 16}
+var Widths = [StepCount]int{3, 4, 6, 8, 10, 12, 16, 8, 16, 4, 8, 16}
 
 // LaneLoops work on blocks whose keys have the size of the elements.
 type LaneLoops struct {
 	Lanes int
-	// Steps apply a network to each set of rows in offsets, which are in bytes from group.
-	Steps [StepCount]func(group unsafe.Pointer, offsets []uint16)
+	// Steps apply a network to each set of rows in offsets, which are in bytes from the start
+	// of each group of a block.
+	Steps [StepCount]func(b *Block, offsets []uint16)
 	// Load puts the rows of a tile in a block from row first on, and reports whether it met NaN.
 	// With tied, keys that tie become one key.
 	Load func(b *Block, t *Tile, c *Codec, first int, tied bool) bool
@@ -83,7 +90,7 @@ type LaneLoops struct {
 	CountNaN func(dst unsafe.Pointer, b *Block, c *Codec)
 	// Best puts in order in best the least keys of each slice, and their rows in places. Of equal
 	// keys the first wins.
-	Best func(best, places, b *Block)
+	Best func(best, places, b *Block, ahead *Ahead)
 	// Seek replaces each key of a run with the first row of its slice that holds it.
 	Seek func(run unsafe.Pointer, b *Block)
 }
@@ -120,13 +127,16 @@ var Packings struct {
 	Of64 [16][8]uint32
 }
 
-// Iota32 and Iota64 hold each lane's number.
+// Iota32 and Iota64 count from 0 over four vectors.
 var (
-	Iota32 = [16]int32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
-	Iota64 = [8]int64{0, 1, 2, 3, 4, 5, 6, 7}
+	Iota32 [Slack]int32
+	Iota64 [Slack]int64
 )
 
 func init() {
+	for i := range Slack {
+		Iota32[i], Iota64[i] = int32(i), int64(i)
+	}
 	for set := range Packings.Of32 {
 		for rest, at := uint(set), 0; rest != 0; rest, at = rest&(rest-1), at+1 {
 			lane := uint32(bits.TrailingZeros(rest))

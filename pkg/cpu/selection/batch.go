@@ -25,6 +25,7 @@ type batching struct {
 	rows, width      int // of a full batch
 	perRow, perPlane int // batches along inner, and along outer
 	count            int
+	cached           bool // a slice is brought into the cache while the one before it is worked on
 	held             bool // a batch is transposed before its slices are read
 }
 
@@ -55,6 +56,7 @@ func (p *batching) plan(c *call) {
 	default:
 		slices = max(chunkElements/c.n, 1)
 	}
+	p.cached = !p.held && bytes <= cachedBytes && len(c.byMemory) == 1 && c.byMemory[0].Stride == c.size
 	if p.width = min(slices, p.inner.N); c.block != nil {
 		p.rows = min(slices/p.width, p.outer.N)
 	}
@@ -97,6 +99,7 @@ func (w *worker) doBatches(first, end int) (err error) {
 			break
 		}
 		if w.block != nil {
+			w.aimPast(&w.batch)
 			err = w.task.lanes(w, &w.batch)
 		} else {
 			err = w.doSlices(&w.batch)
@@ -116,6 +119,9 @@ func (w *worker) doSlices(b *batch) error {
 		step = w.n * w.size
 	}
 	for i := 1; ; i++ {
+		if next := uintptr(s.data) + uintptr(step); w.batches.cached {
+			w.aim(next, 1, w.n*w.size, 0)
+		}
 		if err := w.task.slice(w, s, b.out); err != nil || i == b.width {
 			return err
 		}
@@ -153,5 +159,25 @@ func (c *call) outBlock(b *batch, i, offset int) tile.Block {
 		Data: unsafe.Add(b.out[i], offset), Groups: 1,
 		Rows: b.rows, RowStride: c.batches.outer.StrideIn(c.outs[i]),
 		Width: b.width, Stride: c.batches.inner.StrideIn(c.outs[i]),
+	}
+}
+
+// aim says what memory the worker will read next.
+func (w *worker) aim(start uintptr, rows, width, stride int) {
+	if w.tier != kernel.Plain {
+		w.ahead.Aim(start, rows, width, stride)
+	}
+}
+
+// aimPast aims at the batch that probably follows one, if its slices lie side by side or end to end.
+func (w *worker) aimPast(b *batch) {
+	step, stride := w.batches.inner.Stride, w.byMemory[0].Stride
+	next := uintptr(b.in) + uintptr(b.width*step)
+	switch {
+	case w.batches.perRow == 1 || step <= 0:
+	case step <= w.n*w.size && !w.across():
+		w.aim(next, 1, b.width*step, 0)
+	case step <= 2*w.size:
+		w.aim(next, w.byMemory[0].N, b.width*step, stride)
 	}
 }

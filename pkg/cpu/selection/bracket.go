@@ -194,30 +194,31 @@ func (f *search) addRange(start, end int64, keep bool) {
 
 // sift reads the slice. It counts the cells, and keeps keys unless there are more than capacity.
 func (f *search) sift(keys unsafe.Pointer, capacity int) (kept, nans int, err error) {
-	var sieve kernel.Sieve
+	var cuts [kernel.MaxCuts]int64
+	var edges, count int
 	var owners [kernel.MaxCuts]*cell
 	for _, wanted := range [...]bool{true, false} {
-		sieve.Edges = sieve.Count
+		edges = count
 		for i := range f.cells {
 			if edge := f.cells[i].keep != (i > 0 && f.cells[i-1].keep); edge == wanted && (i > 0 || edge) {
-				sieve.Cuts[sieve.Count], owners[sieve.Count] = f.cells[i].start, &f.cells[i]
-				sieve.Count++
+				cuts[count], owners[count] = f.cells[i].start, &f.cells[i]
+				count++
 			}
 		}
 	}
 	valid := cell{below: f.n}
 	if !f.counted && !f.wish.blind && f.codec.Last < f.codec.Most {
-		sieve.Cuts[sieve.Count], owners[sieve.Count], valid.below = f.codec.Last+1, &valid, 0
-		sieve.Count++
+		cuts[count], owners[count], valid.below = f.codec.Last+1, &valid, 0
+		count++
 	}
 
 	var end atomic.Int64
 	var counts sync.Mutex
 	err = f.spread(f.n, f.chunks(f.n, 16*pieceLength), func(w *worker, _, from, to int) error {
-		w.sieve = sieve
+		w.sieve.Cuts, w.sieve.Below, w.sieve.Edges, w.sieve.Count = cuts, [kernel.MaxCuts]int{}, edges, count
 		piece := unsafe.Pointer(&w.piece.keys)
 		err := w.scan(f.s, f.s.byMemory, from, to, func(run unsafe.Pointer, _, n int) bool {
-			if kept := w.rows.Sift(piece, run, n, &w.codec, &w.sieve); kept > 0 {
+			if kept := w.rows.Sift(piece, run, n, &w.codec, &w.sieve, &w.ahead); kept > 0 {
 				if last := int(end.Add(int64(kept))); last <= capacity {
 					move(unsafe.Add(keys, (last-kept)*w.keySize), piece, kept*w.keySize)
 				}
@@ -226,7 +227,7 @@ func (f *search) sift(keys unsafe.Pointer, capacity int) (kept, nans int, err er
 		})
 		counts.Lock()
 		defer counts.Unlock()
-		for i, owner := range owners[:sieve.Count] {
+		for i, owner := range owners[:count] {
 			owner.below += w.sieve.Below[i]
 		}
 		return err
@@ -258,7 +259,7 @@ func (f *search) resolve(keys, spare unsafe.Pointer, kept int, whole bool) {
 	}
 	if len(among) > 0 {
 		found := make([]int64, len(among))
-		f.keys.Find(keys, spare, kept, among, found, &f.random)
+		f.keys.Find(keys, spare, kept, among, found, &f.random, &f.ahead)
 		for i, owner := range owners {
 			f.found[owner], f.done[owner] = found[i], true
 		}

@@ -182,6 +182,8 @@ type worker struct {
 	*call
 	reader, writer *tile.Buffer
 	random         kernel.Random
+	ahead          kernel.Ahead
+	part           kernel.Block
 	places         places
 	current        slice
 	heldDim        [1]plan.Dim
@@ -209,6 +211,7 @@ func newWorker() *worker {
 
 func (w *worker) join(c *call) {
 	w.call, w.places.valid = c, -1
+	w.ahead.Drop()
 	w.reader.Loops, w.writer.Loops = &kernel.Tiers[c.tier], &kernel.Tiers[c.tier]
 }
 

@@ -47,7 +47,7 @@ func (f *filter) run(w *worker, s *slice, from, to, k int, after mark, threshold
 		if beaten = beaten || low > threshold; beaten {
 			return false
 		}
-		f.count += w.rows.Hunt(unsafe.Add(f.keys, f.count*w.keySize), &f.places[f.count], run, n, c, low, threshold, at)
+		f.count += w.rows.Hunt(unsafe.Add(f.keys, f.count*w.keySize), &f.places[f.count], run, n, c, low, threshold, at, &w.ahead)
 		if f.count > limit {
 			worst, _ := c.Ties(f.tighten(k))
 			threshold, beaten = worst-1, worst == c.Least
@@ -83,7 +83,7 @@ func (f *filter) tighten(k int) int64 {
 	w := f.w
 	f.rank[0] = k - 1
 	move(f.work, f.keys, f.count*w.keySize)
-	w.keys.Find(f.work, f.spare, f.count, f.rank[:], f.found[:], &w.random)
+	w.keys.Find(f.work, f.spare, f.count, f.rank[:], f.found[:], &w.random, &w.ahead)
 	if w.keySize == 4 {
 		keepBest(unsafe.Slice((*int32)(f.keys), f.count), f.places, k, int32(f.found[0]))
 	} else {

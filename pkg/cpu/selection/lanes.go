@@ -70,9 +70,9 @@ func (w *worker) load(keys *kernel.Block, b *batch, tied bool) (gaps bool) {
 // sortLanes loads a batch, and puts right at least the rows that the wish needs.
 func (w *worker) sortLanes(keys *kernel.Block, b *batch, tied bool) (gaps bool) {
 	if gaps = w.load(keys, b, tied); gaps {
-		w.networks[0].apply(w.block, keys)
+		w.networks[0].apply(w, keys)
 	} else {
-		w.networks[1].apply(w.block, keys)
+		w.networks[1].apply(w, keys)
 	}
 	return gaps
 }

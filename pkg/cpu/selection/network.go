@@ -1,7 +1,6 @@
 package selection
 
 import (
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -17,17 +16,28 @@ type network struct {
 	runs        []run
 }
 
+// A run is cut at this many rows, so that there is a look ahead after it.
+const longestRun = 256
+
 // run is one kind of step, on several sets of rows.
 type run struct {
 	step    kernel.Step
 	offsets []uint16
+	share   int // of a group's bytes, in proportion to the work
 }
 
-func (nw *network) apply(loops *kernel.LaneLoops, b *kernel.Block) {
-	for group := range b.Groups {
-		keys := unsafe.Add(b.Keys, group*(nw.rows+1)*nw.pitch)
+// apply takes a few groups at a time, and spreads the looking ahead evenly over the work.
+func (nw *network) apply(w *worker, b *kernel.Block) {
+	part, bytes := &w.part, (nw.rows+1)*nw.pitch
+	few, credit := max(kernel.AheadBytes/bytes, 1), 0
+	for group := 0; group < b.Groups; group += few {
+		part.Keys, part.Groups, part.Rows = unsafe.Add(b.Keys, group*bytes), min(few, b.Groups-group), b.Rows
 		for i := range nw.runs {
-			loops.Steps[nw.runs[i].step](keys, nw.runs[i].offsets)
+			r := &nw.runs[i]
+			for credit += part.Groups * r.share; credit >= kernel.AheadBytes; credit -= kernel.AheadBytes {
+				w.ahead.Step()
+			}
+			w.block.Steps[r.step](part, r.offsets)
 		}
 	}
 }
@@ -39,13 +49,20 @@ func (nw *network) build(rows, pitch int, wanted []int) {
 	}
 	*nw = network{rows: rows, pitch: pitch, wanted: slices.Clone(wanted)}
 	for first := 0; first < rows; first += 16 {
-		nw.add(kernel.Sort4, strided(first, 1, 16))
+		nw.add(kernel.Sort3, strided(first, 1, 16))
 	}
 	for levels := 5; 1<<(levels-1) < rows; levels++ {
 		nw.merge(levels)
 	}
 	if len(wanted) > 0 {
 		nw.prune()
+	}
+	work := 0
+	for _, r := range nw.runs {
+		work += len(r.offsets)
+	}
+	for i := range nw.runs {
+		nw.runs[i].share = ceilDiv((rows+1)*pitch*len(nw.runs[i].offsets), work)
 	}
 }
 
@@ -78,16 +95,18 @@ func strided(first, stride, count int) []int {
 	return rows
 }
 
-// add appends the narrowest step of a family that covers those of some ascending rows that exist.
-func (nw *network) add(narrowest kernel.Step, rows []int) {
+// add appends the narrowest step, from the given one on, that covers those of some ascending rows that exist.
+func (nw *network) add(step kernel.Step, rows []int) {
 	if present, _ := slices.BinarySearch(rows, nw.rows); present > 1 {
-		levels := max(bits.Len(uint(present-1)), 2)
-		nw.append(narrowest+kernel.Step(levels-2), rows[:1<<levels])
+		for kernel.Widths[step] < present {
+			step++
+		}
+		nw.append(step, rows[:kernel.Widths[step]])
 	}
 }
 
 func (nw *network) append(step kernel.Step, rows []int) {
-	if len(nw.runs) == 0 || nw.runs[len(nw.runs)-1].step != step {
+	if len(nw.runs) == 0 || nw.runs[len(nw.runs)-1].step != step || len(nw.runs[len(nw.runs)-1].offsets) >= longestRun {
 		nw.runs = append(nw.runs, run{step: step})
 	}
 	last := &nw.runs[len(nw.runs)-1]
@@ -116,4 +135,5 @@ func (nw *network) prune() {
 		}
 		nw.runs[i].offsets = offsets[kept:]
 	}
+	nw.runs = slices.DeleteFunc(nw.runs, func(r run) bool { return len(r.offsets) == 0 })
 }

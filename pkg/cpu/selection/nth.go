@@ -62,7 +62,7 @@ func (w *worker) firstIndex(s *slice, key int64) (int64, error) {
 // seek returns the first place in a range whose key is from low to high, or else otherwise.
 func (w *worker) seek(s *slice, low, high int64, from, to int, otherwise int64) (int64, error) {
 	err := w.scan(s, s.byIndex, from, to, func(run unsafe.Pointer, at, n int) bool {
-		hits := w.rows.Hunt(unsafe.Pointer(&w.piece.keys), &w.piece.places[0], run, n, &w.codec, low, high, at)
+		hits := w.rows.Hunt(unsafe.Pointer(&w.piece.keys), &w.piece.places[0], run, n, &w.codec, low, high, at, &w.ahead)
 		if hits > 0 {
 			otherwise = w.piece.places[0]
 		}

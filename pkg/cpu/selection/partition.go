@@ -39,10 +39,10 @@ func (t *partitionTask) lanes(w *worker, b *batch) error {
 		return err
 	}
 	if w.load(keys, b, false); t.index {
-		w.block.Best(sorted, places, keys)
+		w.block.Best(sorted, places, keys, &w.ahead)
 		w.writeRows(places, b, 0, t.stride, false)
 	} else {
-		w.networks[0].apply(w.block, keys)
+		w.networks[0].apply(w, keys)
 		w.writeRows(keys, b, 0, t.stride, true)
 	}
 	return nil
@@ -127,7 +127,7 @@ func (d *dealer) count(w *worker, chunk, from, to int) error {
 	sieve.Edges, sieve.Count = 0, copy(sieve.Cuts[:], d.starts[1:])
 	clear(sieve.Below[:sieve.Count])
 	err := w.scan(d.s, d.s.byIndex, from, to, func(run unsafe.Pointer, _, n int) bool {
-		w.rows.Sift(nil, run, n, &w.codec, sieve)
+		w.rows.Sift(nil, run, n, &w.codec, sieve, &w.ahead)
 		return true
 	})
 	before := 0
@@ -198,7 +198,7 @@ func (d *dealer) dealClass(w *worker, run unsafe.Pointer, at, n, class, place, r
 	}
 	switch {
 	case d.index:
-		count = min(w.rows.Hunt(keys, &w.piece.places[0], run, n, &w.codec, low, high, at), room)
+		count = min(w.rows.Hunt(keys, &w.piece.places[0], run, n, &w.codec, low, high, at, &w.ahead), room)
 		put(dst, d.stride, unsafe.Pointer(&w.piece.places), count, 8)
 	case low == high:
 		// Equal keys are equal bits, so the whole class can be written at once.
@@ -208,7 +208,7 @@ func (d *dealer) dealClass(w *worker, run unsafe.Pointer, at, n, class, place, r
 		count = room
 	default:
 		w.sieve.Cuts[0], w.sieve.Cuts[1], w.sieve.Edges, w.sieve.Count = low, high+1, 2, 2
-		count = min(w.rows.Sift(keys, run, n, &w.codec, &w.sieve), room)
+		count = min(w.rows.Sift(keys, run, n, &w.codec, &w.sieve, &w.ahead), room)
 		w.rows.Decode(keys, keys, count, &w.codec)
 		put(dst, d.stride, keys, count, w.size)
 	}

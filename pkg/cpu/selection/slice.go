@@ -43,6 +43,9 @@ func (w *worker) read(s *slice, dims []plan.Dim, from, to int) (run unsafe.Point
 
 // scan passes each piece of a range of positions to visit, until that returns false.
 func (w *worker) scan(s *slice, dims []plan.Dim, from, to int, visit func(run unsafe.Pointer, at, n int) bool) error {
+	if !w.batches.cached && !w.batches.held && len(dims) == 1 && dims[0].Stride == w.size {
+		w.aim(uintptr(s.data)+uintptr(from*w.size+aheadBytes), 1, max((to-from)*w.size-aheadBytes, 0), 0)
+	}
 	for from < to {
 		if err := w.ctx.Err(); err != nil {
 			return err
@@ -123,7 +126,7 @@ func (p *pieceSpace) offsets() []int {
 // findIn finds ranks of a sample, and leaves it as it was.
 func (w *worker) findIn(s *sample, ranks []int, found []int64) {
 	move(s.work, s.keys, s.size*w.keySize)
-	w.keys.Find(s.work, s.spare, s.size, ranks, found, &w.random)
+	w.keys.Find(s.work, s.spare, s.size, ranks, found, &w.random, &w.ahead)
 }
 
 func move(dst, src unsafe.Pointer, bytes int) { copy(tile.Bytes(dst, bytes), tile.Bytes(src, bytes)) }

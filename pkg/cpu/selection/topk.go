@@ -38,7 +38,7 @@ func (t *topKTask) lanes(w *worker, b *batch) error {
 		return err
 	}
 	w.load(keys, b, true)
-	w.block.Best(best, places, keys)
+	w.block.Best(best, places, keys, &w.ahead)
 	w.writeRows(best, b, 0, t.strides[0], true)
 	w.writeRows(places, b, 1, t.strides[1], false)
 	return nil
@@ -96,7 +96,7 @@ func (w *worker) threshold(s *slice, count int, margin float64) (int64, error) {
 			return 0, err
 		}
 		w.places.ranks[0] = count - 1
-		w.keys.Find(keys, spare, w.n, w.places.ranks, w.found, &w.random)
+		w.keys.Find(keys, spare, w.n, w.places.ranks, w.found, &w.random, &w.ahead)
 	} else {
 		// The larger the count, the more a loose threshold costs.
 		size := min(2*int(math.Sqrt(float64(w.n)))+count/8, w.n/16, largestSample)

@@ -27,6 +27,9 @@ const (
 	exactThresholdBytes = 16 << 10
 	// Up to this many, counting the keys below each one sorts faster than a radix sort.
 	rankSortBytes = 768
+	// Up to this size the whole of the next slice is prefetched; beyond it, this far into the current one.
+	cachedBytes = 160 << 10
+	aheadBytes  = 4 << 10
 	// A slice is read in pieces of at most this many elements.
 	pieceLength = 4096
 	// More than this many ranks of an 8- or 16-bit type are found sooner by a histogram.

@@ -37,10 +37,16 @@ func readMacros(words string) map[string]macro {
 				m.params = append(m.params, name.Name)
 			}
 		}
+		var parts []string
 		switch statement := word.Body.List[0].(type) {
-		case *ast.ReturnStmt, *ast.ExprStmt:
-			m.body = strings.TrimPrefix(source[statement.Pos()-1:statement.End()-1], "return")
+		case *ast.ReturnStmt:
+			for _, result := range statement.Results {
+				parts = append(parts, operand(result, source[result.Pos()-1:result.End()-1]))
+			}
+		case *ast.ExprStmt:
+			parts = append(parts, source[statement.Pos()-1:statement.End()-1])
 		}
+		m.body = strings.Join(parts, ", ")
 		private := func(name string) bool {
 			return name[0] != '.' && !token.IsExported(name) && !slices.Contains(m.params, name) && !slices.Contains(everywhere, name)
 		}
@@ -69,13 +75,9 @@ func (r *renderer) expand(call *ast.CallExpr) (string, bool) {
 		if _, nested := call.Args[i].(*ast.CallExpr); uses == 0 || uses > 1 && nested {
 			return "", false
 		}
-		switch call.Args[i].(type) {
-		case *ast.BinaryExpr, *ast.UnaryExpr, *ast.StarExpr:
-			arg = "(" + arg + ")"
-		}
-		args[name] = arg
+		args[name] = operand(call.Args[i], arg)
 	}
-	return strings.TrimSpace(names.ReplaceAllStringFunc(m.body, func(name string) string {
+	return names.ReplaceAllStringFunc(m.body, func(name string) string {
 		if token.IsExported(name) {
 			return lane + "." + name
 		}
@@ -83,5 +85,14 @@ func (r *renderer) expand(call *ast.CallExpr) (string, bool) {
 			return arg
 		}
 		return name
-	})), true
+	}), true
+}
+
+// operand puts the text of an expression in parentheses if its meaning could change without.
+func operand(expr ast.Expr, text string) string {
+	switch expr.(type) {
+	case *ast.BinaryExpr, *ast.UnaryExpr, *ast.StarExpr:
+		return "(" + text + ")"
+	}
+	return text
 }

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"log"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -68,6 +69,10 @@ func (r *renderer) rewrite(node ast.Node) (string, bool) {
 		}
 	case *ast.CallExpr:
 		return r.expand(node)
+	case *ast.IfStmt:
+		if r.unrolled[r.line(node)] {
+			return r.decide(node), true
+		}
 	case *ast.RangeStmt:
 		if r.unrolled[r.line(node)] {
 			return r.unroll(node), true
@@ -121,21 +126,41 @@ func (r *renderer) unroll(loop *ast.RangeStmt) string {
 		if counter != "_" {
 			r.counters[counter] = i
 		}
-		out.WriteString(r.render(loop.Body) + "\n")
+		if body := r.render(loop.Body); !idle.MatchString(body) {
+			out.WriteString(body + "\n")
+		}
 	}
 	delete(r.counters, counter)
 	return "switch {\ndefault:\n" + out.String() + "}"
 }
 
-// integer evaluates a constant expression over counters, the package's constants, and the
-// Lanes, Size and Bytes of a vocabulary.
+// idle matches a block that does nothing.
+var idle = regexp.MustCompile(`^([{}\s]|//.*|switch|default:)*$`)
+
+// decide keeps the statements of "if constant" only if it holds, so they need not compile otherwise.
+func (r *renderer) decide(branch *ast.IfStmt) string {
+	var statements []string
+	if constant.BoolVal(r.evaluate(branch.Cond)) {
+		for _, statement := range branch.Body.List {
+			statements = append(statements, r.render(statement))
+		}
+	}
+	return strings.Join(statements, "\n")
+}
+
 func (r *renderer) integer(expr ast.Expr) int {
+	value, _ := constant.Int64Val(r.evaluate(expr))
+	return int(value)
+}
+
+// evaluate works out a constant expression over counters, the package's constants, and the
+// Lanes, Size and Bytes of a vocabulary.
+func (r *renderer) evaluate(expr ast.Expr) constant.Value {
 	result, err := types.Eval(token.NewFileSet(), nil, token.NoPos, r.literal(expr))
 	if err != nil || result.Value == nil {
 		log.Fatalf("%s: not a constant that the generator can evaluate: %v", r.files.Position(expr.Pos()), err)
 	}
-	value, _ := constant.Int64Val(result.Value)
-	return int(value)
+	return result.Value
 }
 
 func (r *renderer) literal(expr ast.Expr) string {

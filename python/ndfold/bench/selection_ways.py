@@ -72,10 +72,10 @@ def _bottleneck(case: Case, array: Array) -> Iterator[Call]:
 
 
 def _numbagg(case: Case, array: Array) -> Iterator[Call]:
-    if case.dtype_name in ("float32", "float64") and array.size > 1000:
-        if "median" in case.function or "quantile" in case.function:
-            q = case.args[0] if case.args else 0.5
-            yield native_call(lambda x: load("numbagg").nanquantile(x, q, axis=case.axis), array)
+    ranks = "median" in case.function or "quantile" in case.function
+    if ranks and case.dtype_name in ("float32", "float64") and array.size > 1000:
+        q = case.args[0] if case.args else 0.5
+        yield native_call(lambda x: load("numbagg").nanquantile(x, q, axis=case.axis), array)
 
 
 def _torch(case: Case, array: Array) -> Iterator[Call]:

@@ -52,7 +52,7 @@ func load_i8_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 	for group := range b.Groups {
 		archsimd.BroadcastInt8x64(most_i8_avx512).StoreArray((*[i8.Lanes]i8.Elem)(vector_i8_avx512(b, group, b.Rows)))
 	}
-	met := gaps.ToBits() != 0
+	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
 	return met
 }
@@ -79,14 +79,16 @@ func countNaN_i8_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func best_i8_avx512(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), archsimd.BroadcastInt8x64(1)
+func best_i8_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i8_avx512(b, group, 0), vector_i8_avx512(keys, group, 0)
-		var place i8.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i8.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(src, row*i8.Bytes)))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, archsimd.BroadcastInt8x64(i8.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i8.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i8.Bytes) {
 				held, heldPlace := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(p, apart)))
@@ -98,7 +100,6 @@ func best_i8_avx512(keys, places, b *kernel.Block) {
 			}
 			carried.StoreArray((*[i8.Lanes]i8.Elem)(end))
 			carriedPlace.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(end, apart)))
-			place = place.Add(one)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -156,7 +157,7 @@ func load_i16_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 	for group := range b.Groups {
 		archsimd.BroadcastInt16x32(most_i16_avx512).StoreArray((*[i16.Lanes]i16.Elem)(vector_i16_avx512(b, group, b.Rows)))
 	}
-	met := gaps.ToBits() != 0
+	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
 	return met
 }
@@ -183,14 +184,16 @@ func countNaN_i16_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func best_i16_avx512(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), archsimd.BroadcastInt16x32(1)
+func best_i16_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i16_avx512(b, group, 0), vector_i16_avx512(keys, group, 0)
-		var place i16.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i16.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(src, row*i16.Bytes)))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, archsimd.BroadcastInt16x32(i16.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i16.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i16.Bytes) {
 				held, heldPlace := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(p, apart)))
@@ -202,7 +205,6 @@ func best_i16_avx512(keys, places, b *kernel.Block) {
 			}
 			carried.StoreArray((*[i16.Lanes]i16.Elem)(end))
 			carriedPlace.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(end, apart)))
-			place = place.Add(one)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -260,7 +262,7 @@ func load_i32_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 	for group := range b.Groups {
 		archsimd.BroadcastInt32x16(most_i32_avx512).StoreArray((*[i32.Lanes]i32.Elem)(vector_i32_avx512(b, group, b.Rows)))
 	}
-	met := gaps.ToBits() != 0
+	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
 	return met
 }
@@ -287,14 +289,16 @@ func countNaN_i32_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func best_i32_avx512(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), archsimd.BroadcastInt32x16(1)
+func best_i32_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i32_avx512(b, group, 0), vector_i32_avx512(keys, group, 0)
-		var place i32.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i32.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(src, row*i32.Bytes)))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, archsimd.BroadcastInt32x16(i32.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i32.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i32.Bytes) {
 				held, heldPlace := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(p, apart)))
@@ -306,7 +310,6 @@ func best_i32_avx512(keys, places, b *kernel.Block) {
 			}
 			carried.StoreArray((*[i32.Lanes]i32.Elem)(end))
 			carriedPlace.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(end, apart)))
-			place = place.Add(one)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -364,7 +367,7 @@ func load_i64_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 	for group := range b.Groups {
 		archsimd.BroadcastInt64x8(most_i64_avx512).StoreArray((*[i64.Lanes]i64.Elem)(vector_i64_avx512(b, group, b.Rows)))
 	}
-	met := gaps.ToBits() != 0
+	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
 	return met
 }
@@ -391,14 +394,16 @@ func countNaN_i64_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func best_i64_avx512(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), archsimd.BroadcastInt64x8(1)
+func best_i64_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i64_avx512(b, group, 0), vector_i64_avx512(keys, group, 0)
-		var place i64.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i64.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, row*i64.Bytes)))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, archsimd.BroadcastInt64x8(i64.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i64.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i64.Bytes) {
 				held, heldPlace := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(p, apart)))
@@ -410,7 +415,6 @@ func best_i64_avx512(keys, places, b *kernel.Block) {
 			}
 			carried.StoreArray((*[i64.Lanes]i64.Elem)(end))
 			carriedPlace.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(end, apart)))
-			place = place.Add(one)
 		}
 	}
 	archsimd.ClearAVXUpperBits()

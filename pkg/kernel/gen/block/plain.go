@@ -76,14 +76,16 @@ func countNaN_i8_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	i8.Leave()
 }
 
-func best_i8_plain(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), i8.Splat(1)
+func best_i8_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i8_plain(b, group, 0), vector_i8_plain(keys, group, 0)
-		var place i8.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i8.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := i8.Load(unsafe.Add(src, row*i8.Bytes))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, i8.Splat(i8.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i8.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i8.Bytes) {
 				held, heldPlace := i8.Load(p), i8.Load(unsafe.Add(p, apart))
@@ -95,7 +97,6 @@ func best_i8_plain(keys, places, b *kernel.Block) {
 			}
 			i8.Store(end, carried)
 			i8.Store(unsafe.Add(end, apart), carriedPlace)
-			place = i8.Add(place, one)
 		}
 	}
 	i8.Leave()
@@ -180,14 +181,16 @@ func countNaN_i16_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	i16.Leave()
 }
 
-func best_i16_plain(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), i16.Splat(1)
+func best_i16_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i16_plain(b, group, 0), vector_i16_plain(keys, group, 0)
-		var place i16.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i16.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := i16.Load(unsafe.Add(src, row*i16.Bytes))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, i16.Splat(i16.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i16.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i16.Bytes) {
 				held, heldPlace := i16.Load(p), i16.Load(unsafe.Add(p, apart))
@@ -199,7 +202,6 @@ func best_i16_plain(keys, places, b *kernel.Block) {
 			}
 			i16.Store(end, carried)
 			i16.Store(unsafe.Add(end, apart), carriedPlace)
-			place = i16.Add(place, one)
 		}
 	}
 	i16.Leave()
@@ -284,14 +286,16 @@ func countNaN_i32_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	i32.Leave()
 }
 
-func best_i32_plain(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), i32.Splat(1)
+func best_i32_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i32_plain(b, group, 0), vector_i32_plain(keys, group, 0)
-		var place i32.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i32.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := i32.Load(unsafe.Add(src, row*i32.Bytes))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, i32.Splat(i32.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i32.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i32.Bytes) {
 				held, heldPlace := i32.Load(p), i32.Load(unsafe.Add(p, apart))
@@ -303,7 +307,6 @@ func best_i32_plain(keys, places, b *kernel.Block) {
 			}
 			i32.Store(end, carried)
 			i32.Store(unsafe.Add(end, apart), carriedPlace)
-			place = i32.Add(place, one)
 		}
 	}
 	i32.Leave()
@@ -388,14 +391,16 @@ func countNaN_i64_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 	i64.Leave()
 }
 
-func best_i64_plain(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), i64.Splat(1)
+func best_i64_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector_i64_plain(b, group, 0), vector_i64_plain(keys, group, 0)
-		var place i64.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/i64.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := i64.Load(unsafe.Add(src, row*i64.Bytes))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, i64.Splat(i64.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*i64.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, i64.Bytes) {
 				held, heldPlace := i64.Load(p), i64.Load(unsafe.Add(p, apart))
@@ -407,7 +412,6 @@ func best_i64_plain(keys, places, b *kernel.Block) {
 			}
 			i64.Store(end, carried)
 			i64.Store(unsafe.Add(end, apart), carriedPlace)
-			place = i64.Add(place, one)
 		}
 	}
 	i64.Leave()

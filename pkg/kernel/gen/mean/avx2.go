@@ -25,7 +25,7 @@ func foldLost_f64_avx2(s *kernel.Sums, n int) {
 
 func divide_f64_avx2(s *kernel.Sums, n int, length float64) {
 	count := f64.Splat(length)
-	counted := !f64.Zero().Greater(count).ToInt64x4().IsZero()
+	counted := (!f64.Zero().Greater(count).ToInt64x4().IsZero())
 	for i := 0; i < n; i += f64.Lanes {
 		if counted {
 			count = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i)))

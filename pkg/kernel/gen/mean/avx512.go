@@ -25,7 +25,7 @@ func foldLost_f64_avx512(s *kernel.Sums, n int) {
 
 func divide_f64_avx512(s *kernel.Sums, n int, length float64) {
 	count := f64.Splat(length)
-	counted := f64.Zero().Greater(count).ToBits() != 0
+	counted := (f64.Zero().Greater(count).ToBits() != 0)
 	for i := 0; i < n; i += f64.Lanes {
 		if counted {
 			count = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i)))

@@ -15,8301 +15,9297 @@ import (
 )
 
 const (
-	step_i8_Sort4_2_0_avx512   = kernel.Sort4
-	levels_i8_Sort4_2_0_avx512 = 2
-	sorted_i8_Sort4_2_0_avx512 = 0
+	step_i8_Sort3_3_2_0_avx512   = kernel.Sort3
+	width_i8_Sort3_3_2_0_avx512  = 3
+	levels_i8_Sort3_3_2_0_avx512 = 2
+	sorted_i8_Sort3_3_2_0_avx512 = 0
 
-	width_i8_Sort4_2_0_avx512  = 1 << levels_i8_Sort4_2_0_avx512
-	cleans_i8_Sort4_2_0_avx512 = sorted_i8_Sort4_2_0_avx512 / levels_i8_Sort4_2_0_avx512 * levels_i8_Sort4_2_0_avx512
+	cleans_i8_Sort3_3_2_0_avx512 = sorted_i8_Sort3_3_2_0_avx512 / levels_i8_Sort3_3_2_0_avx512 * levels_i8_Sort3_3_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_2_0_avx512] = apply_i8_Sort4_2_0_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_avx512] = apply_i8_Sort3_3_2_0_avx512
 }
 
-func apply_i8_Sort4_2_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Sort4_2_0_avx512; offsets = offsets[width_i8_Sort4_2_0_avx512:] {
-		var v_0, v_1, v_2, v_3 i8.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i8_Sort3_3_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort3_3_2_0_avx512 {
+			rows := (*[width_i8_Sort3_3_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i8.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Sort4_2_0_avx512   = kernel.Sort4
-	levels_i16_Sort4_2_0_avx512 = 2
-	sorted_i16_Sort4_2_0_avx512 = 0
+	step_i16_Sort3_3_2_0_avx512   = kernel.Sort3
+	width_i16_Sort3_3_2_0_avx512  = 3
+	levels_i16_Sort3_3_2_0_avx512 = 2
+	sorted_i16_Sort3_3_2_0_avx512 = 0
 
-	width_i16_Sort4_2_0_avx512  = 1 << levels_i16_Sort4_2_0_avx512
-	cleans_i16_Sort4_2_0_avx512 = sorted_i16_Sort4_2_0_avx512 / levels_i16_Sort4_2_0_avx512 * levels_i16_Sort4_2_0_avx512
+	cleans_i16_Sort3_3_2_0_avx512 = sorted_i16_Sort3_3_2_0_avx512 / levels_i16_Sort3_3_2_0_avx512 * levels_i16_Sort3_3_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_2_0_avx512] = apply_i16_Sort4_2_0_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_avx512] = apply_i16_Sort3_3_2_0_avx512
 }
 
-func apply_i16_Sort4_2_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Sort4_2_0_avx512; offsets = offsets[width_i16_Sort4_2_0_avx512:] {
-		var v_0, v_1, v_2, v_3 i16.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i16_Sort3_3_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort3_3_2_0_avx512 {
+			rows := (*[width_i16_Sort3_3_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i16.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i32_Sort4_2_0_avx512   = kernel.Sort4
-	levels_i32_Sort4_2_0_avx512 = 2
-	sorted_i32_Sort4_2_0_avx512 = 0
+	step_i32_Sort3_3_2_0_avx512   = kernel.Sort3
+	width_i32_Sort3_3_2_0_avx512  = 3
+	levels_i32_Sort3_3_2_0_avx512 = 2
+	sorted_i32_Sort3_3_2_0_avx512 = 0
 
-	width_i32_Sort4_2_0_avx512  = 1 << levels_i32_Sort4_2_0_avx512
-	cleans_i32_Sort4_2_0_avx512 = sorted_i32_Sort4_2_0_avx512 / levels_i32_Sort4_2_0_avx512 * levels_i32_Sort4_2_0_avx512
+	cleans_i32_Sort3_3_2_0_avx512 = sorted_i32_Sort3_3_2_0_avx512 / levels_i32_Sort3_3_2_0_avx512 * levels_i32_Sort3_3_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_2_0_avx512] = apply_i32_Sort4_2_0_avx512
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_avx512] = apply_i32_Sort3_3_2_0_avx512
 }
 
-func apply_i32_Sort4_2_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Sort4_2_0_avx512; offsets = offsets[width_i32_Sort4_2_0_avx512:] {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i32_Sort3_3_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort3_3_2_0_avx512 {
+			rows := (*[width_i32_Sort3_3_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i32.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Sort4_2_0_avx512   = kernel.Sort4
-	levels_i64_Sort4_2_0_avx512 = 2
-	sorted_i64_Sort4_2_0_avx512 = 0
+	step_i64_Sort3_3_2_0_avx512   = kernel.Sort3
+	width_i64_Sort3_3_2_0_avx512  = 3
+	levels_i64_Sort3_3_2_0_avx512 = 2
+	sorted_i64_Sort3_3_2_0_avx512 = 0
 
-	width_i64_Sort4_2_0_avx512  = 1 << levels_i64_Sort4_2_0_avx512
-	cleans_i64_Sort4_2_0_avx512 = sorted_i64_Sort4_2_0_avx512 / levels_i64_Sort4_2_0_avx512 * levels_i64_Sort4_2_0_avx512
+	cleans_i64_Sort3_3_2_0_avx512 = sorted_i64_Sort3_3_2_0_avx512 / levels_i64_Sort3_3_2_0_avx512 * levels_i64_Sort3_3_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_2_0_avx512] = apply_i64_Sort4_2_0_avx512
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_avx512] = apply_i64_Sort3_3_2_0_avx512
 }
 
-func apply_i64_Sort4_2_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Sort4_2_0_avx512; offsets = offsets[width_i64_Sort4_2_0_avx512:] {
-		var v_0, v_1, v_2, v_3 i64.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i64_Sort3_3_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort3_3_2_0_avx512 {
+			rows := (*[width_i64_Sort3_3_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i64.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i8_Sort8_3_0_avx512   = kernel.Sort8
-	levels_i8_Sort8_3_0_avx512 = 3
-	sorted_i8_Sort8_3_0_avx512 = 0
+	step_i8_Sort4_4_2_0_avx512   = kernel.Sort4
+	width_i8_Sort4_4_2_0_avx512  = 4
+	levels_i8_Sort4_4_2_0_avx512 = 2
+	sorted_i8_Sort4_4_2_0_avx512 = 0
 
-	width_i8_Sort8_3_0_avx512  = 1 << levels_i8_Sort8_3_0_avx512
-	cleans_i8_Sort8_3_0_avx512 = sorted_i8_Sort8_3_0_avx512 / levels_i8_Sort8_3_0_avx512 * levels_i8_Sort8_3_0_avx512
+	cleans_i8_Sort4_4_2_0_avx512 = sorted_i8_Sort4_4_2_0_avx512 / levels_i8_Sort4_4_2_0_avx512 * levels_i8_Sort4_4_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_3_0_avx512] = apply_i8_Sort8_3_0_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_avx512] = apply_i8_Sort4_4_2_0_avx512
 }
 
-func apply_i8_Sort8_3_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Sort8_3_0_avx512; offsets = offsets[width_i8_Sort8_3_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i8_Sort4_4_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort4_4_2_0_avx512 {
+			rows := (*[width_i8_Sort4_4_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i8.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Sort8_3_0_avx512   = kernel.Sort8
-	levels_i16_Sort8_3_0_avx512 = 3
-	sorted_i16_Sort8_3_0_avx512 = 0
+	step_i16_Sort4_4_2_0_avx512   = kernel.Sort4
+	width_i16_Sort4_4_2_0_avx512  = 4
+	levels_i16_Sort4_4_2_0_avx512 = 2
+	sorted_i16_Sort4_4_2_0_avx512 = 0
 
-	width_i16_Sort8_3_0_avx512  = 1 << levels_i16_Sort8_3_0_avx512
-	cleans_i16_Sort8_3_0_avx512 = sorted_i16_Sort8_3_0_avx512 / levels_i16_Sort8_3_0_avx512 * levels_i16_Sort8_3_0_avx512
+	cleans_i16_Sort4_4_2_0_avx512 = sorted_i16_Sort4_4_2_0_avx512 / levels_i16_Sort4_4_2_0_avx512 * levels_i16_Sort4_4_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_3_0_avx512] = apply_i16_Sort8_3_0_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_avx512] = apply_i16_Sort4_4_2_0_avx512
 }
 
-func apply_i16_Sort8_3_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Sort8_3_0_avx512; offsets = offsets[width_i16_Sort8_3_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i16_Sort4_4_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort4_4_2_0_avx512 {
+			rows := (*[width_i16_Sort4_4_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i16.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i32_Sort8_3_0_avx512   = kernel.Sort8
-	levels_i32_Sort8_3_0_avx512 = 3
-	sorted_i32_Sort8_3_0_avx512 = 0
+	step_i32_Sort4_4_2_0_avx512   = kernel.Sort4
+	width_i32_Sort4_4_2_0_avx512  = 4
+	levels_i32_Sort4_4_2_0_avx512 = 2
+	sorted_i32_Sort4_4_2_0_avx512 = 0
 
-	width_i32_Sort8_3_0_avx512  = 1 << levels_i32_Sort8_3_0_avx512
-	cleans_i32_Sort8_3_0_avx512 = sorted_i32_Sort8_3_0_avx512 / levels_i32_Sort8_3_0_avx512 * levels_i32_Sort8_3_0_avx512
+	cleans_i32_Sort4_4_2_0_avx512 = sorted_i32_Sort4_4_2_0_avx512 / levels_i32_Sort4_4_2_0_avx512 * levels_i32_Sort4_4_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_3_0_avx512] = apply_i32_Sort8_3_0_avx512
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_avx512] = apply_i32_Sort4_4_2_0_avx512
 }
 
-func apply_i32_Sort8_3_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Sort8_3_0_avx512; offsets = offsets[width_i32_Sort8_3_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i32_Sort4_4_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort4_4_2_0_avx512 {
+			rows := (*[width_i32_Sort4_4_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Sort8_3_0_avx512   = kernel.Sort8
-	levels_i64_Sort8_3_0_avx512 = 3
-	sorted_i64_Sort8_3_0_avx512 = 0
+	step_i64_Sort4_4_2_0_avx512   = kernel.Sort4
+	width_i64_Sort4_4_2_0_avx512  = 4
+	levels_i64_Sort4_4_2_0_avx512 = 2
+	sorted_i64_Sort4_4_2_0_avx512 = 0
 
-	width_i64_Sort8_3_0_avx512  = 1 << levels_i64_Sort8_3_0_avx512
-	cleans_i64_Sort8_3_0_avx512 = sorted_i64_Sort8_3_0_avx512 / levels_i64_Sort8_3_0_avx512 * levels_i64_Sort8_3_0_avx512
+	cleans_i64_Sort4_4_2_0_avx512 = sorted_i64_Sort4_4_2_0_avx512 / levels_i64_Sort4_4_2_0_avx512 * levels_i64_Sort4_4_2_0_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_3_0_avx512] = apply_i64_Sort8_3_0_avx512
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_avx512] = apply_i64_Sort4_4_2_0_avx512
 }
 
-func apply_i64_Sort8_3_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Sort8_3_0_avx512; offsets = offsets[width_i64_Sort8_3_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i64_Sort4_4_2_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort4_4_2_0_avx512 {
+			rows := (*[width_i64_Sort4_4_2_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i8_Sort16_4_0_avx512   = kernel.Sort16
-	levels_i8_Sort16_4_0_avx512 = 4
-	sorted_i8_Sort16_4_0_avx512 = 0
+	step_i8_Sort6_6_3_0_avx512   = kernel.Sort6
+	width_i8_Sort6_6_3_0_avx512  = 6
+	levels_i8_Sort6_6_3_0_avx512 = 3
+	sorted_i8_Sort6_6_3_0_avx512 = 0
 
-	width_i8_Sort16_4_0_avx512  = 1 << levels_i8_Sort16_4_0_avx512
-	cleans_i8_Sort16_4_0_avx512 = sorted_i8_Sort16_4_0_avx512 / levels_i8_Sort16_4_0_avx512 * levels_i8_Sort16_4_0_avx512
+	cleans_i8_Sort6_6_3_0_avx512 = sorted_i8_Sort6_6_3_0_avx512 / levels_i8_Sort6_6_3_0_avx512 * levels_i8_Sort6_6_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_4_0_avx512] = apply_i8_Sort16_4_0_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_avx512] = apply_i8_Sort6_6_3_0_avx512
 }
 
-func apply_i8_Sort16_4_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Sort16_4_0_avx512; offsets = offsets[width_i8_Sort16_4_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i8_Sort6_6_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort6_6_3_0_avx512 {
+			rows := (*[width_i8_Sort6_6_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i8.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Sort16_4_0_avx512   = kernel.Sort16
-	levels_i16_Sort16_4_0_avx512 = 4
-	sorted_i16_Sort16_4_0_avx512 = 0
+	step_i16_Sort6_6_3_0_avx512   = kernel.Sort6
+	width_i16_Sort6_6_3_0_avx512  = 6
+	levels_i16_Sort6_6_3_0_avx512 = 3
+	sorted_i16_Sort6_6_3_0_avx512 = 0
 
-	width_i16_Sort16_4_0_avx512  = 1 << levels_i16_Sort16_4_0_avx512
-	cleans_i16_Sort16_4_0_avx512 = sorted_i16_Sort16_4_0_avx512 / levels_i16_Sort16_4_0_avx512 * levels_i16_Sort16_4_0_avx512
+	cleans_i16_Sort6_6_3_0_avx512 = sorted_i16_Sort6_6_3_0_avx512 / levels_i16_Sort6_6_3_0_avx512 * levels_i16_Sort6_6_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_4_0_avx512] = apply_i16_Sort16_4_0_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_avx512] = apply_i16_Sort6_6_3_0_avx512
 }
 
-func apply_i16_Sort16_4_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Sort16_4_0_avx512; offsets = offsets[width_i16_Sort16_4_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i16_Sort6_6_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort6_6_3_0_avx512 {
+			rows := (*[width_i16_Sort6_6_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i16.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i32_Sort16_4_0_avx512   = kernel.Sort16
-	levels_i32_Sort16_4_0_avx512 = 4
-	sorted_i32_Sort16_4_0_avx512 = 0
+	step_i32_Sort6_6_3_0_avx512   = kernel.Sort6
+	width_i32_Sort6_6_3_0_avx512  = 6
+	levels_i32_Sort6_6_3_0_avx512 = 3
+	sorted_i32_Sort6_6_3_0_avx512 = 0
 
-	width_i32_Sort16_4_0_avx512  = 1 << levels_i32_Sort16_4_0_avx512
-	cleans_i32_Sort16_4_0_avx512 = sorted_i32_Sort16_4_0_avx512 / levels_i32_Sort16_4_0_avx512 * levels_i32_Sort16_4_0_avx512
+	cleans_i32_Sort6_6_3_0_avx512 = sorted_i32_Sort6_6_3_0_avx512 / levels_i32_Sort6_6_3_0_avx512 * levels_i32_Sort6_6_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_4_0_avx512] = apply_i32_Sort16_4_0_avx512
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_avx512] = apply_i32_Sort6_6_3_0_avx512
 }
 
-func apply_i32_Sort16_4_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Sort16_4_0_avx512; offsets = offsets[width_i32_Sort16_4_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i32_Sort6_6_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort6_6_3_0_avx512 {
+			rows := (*[width_i32_Sort6_6_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i32.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Sort16_4_0_avx512   = kernel.Sort16
-	levels_i64_Sort16_4_0_avx512 = 4
-	sorted_i64_Sort16_4_0_avx512 = 0
+	step_i64_Sort6_6_3_0_avx512   = kernel.Sort6
+	width_i64_Sort6_6_3_0_avx512  = 6
+	levels_i64_Sort6_6_3_0_avx512 = 3
+	sorted_i64_Sort6_6_3_0_avx512 = 0
 
-	width_i64_Sort16_4_0_avx512  = 1 << levels_i64_Sort16_4_0_avx512
-	cleans_i64_Sort16_4_0_avx512 = sorted_i64_Sort16_4_0_avx512 / levels_i64_Sort16_4_0_avx512 * levels_i64_Sort16_4_0_avx512
+	cleans_i64_Sort6_6_3_0_avx512 = sorted_i64_Sort6_6_3_0_avx512 / levels_i64_Sort6_6_3_0_avx512 * levels_i64_Sort6_6_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_4_0_avx512] = apply_i64_Sort16_4_0_avx512
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_avx512] = apply_i64_Sort6_6_3_0_avx512
 }
 
-func apply_i64_Sort16_4_0_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Sort16_4_0_avx512; offsets = offsets[width_i64_Sort16_4_0_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i64_Sort6_6_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort6_6_3_0_avx512 {
+			rows := (*[width_i64_Sort6_6_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i64.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i8_Merge8_3_2_avx512   = kernel.Merge8
-	levels_i8_Merge8_3_2_avx512 = 3
-	sorted_i8_Merge8_3_2_avx512 = 2
+	step_i8_Sort8_8_3_0_avx512   = kernel.Sort8
+	width_i8_Sort8_8_3_0_avx512  = 8
+	levels_i8_Sort8_8_3_0_avx512 = 3
+	sorted_i8_Sort8_8_3_0_avx512 = 0
 
-	width_i8_Merge8_3_2_avx512  = 1 << levels_i8_Merge8_3_2_avx512
-	cleans_i8_Merge8_3_2_avx512 = sorted_i8_Merge8_3_2_avx512 / levels_i8_Merge8_3_2_avx512 * levels_i8_Merge8_3_2_avx512
+	cleans_i8_Sort8_8_3_0_avx512 = sorted_i8_Sort8_8_3_0_avx512 / levels_i8_Sort8_8_3_0_avx512 * levels_i8_Sort8_8_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_3_2_avx512] = apply_i8_Merge8_3_2_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_avx512] = apply_i8_Sort8_8_3_0_avx512
 }
 
-func apply_i8_Merge8_3_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Merge8_3_2_avx512; offsets = offsets[width_i8_Merge8_3_2_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i8_Sort8_8_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort8_8_3_0_avx512 {
+			rows := (*[width_i8_Sort8_8_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Merge8_3_2_avx512   = kernel.Merge8
-	levels_i16_Merge8_3_2_avx512 = 3
-	sorted_i16_Merge8_3_2_avx512 = 2
+	step_i16_Sort8_8_3_0_avx512   = kernel.Sort8
+	width_i16_Sort8_8_3_0_avx512  = 8
+	levels_i16_Sort8_8_3_0_avx512 = 3
+	sorted_i16_Sort8_8_3_0_avx512 = 0
 
-	width_i16_Merge8_3_2_avx512  = 1 << levels_i16_Merge8_3_2_avx512
-	cleans_i16_Merge8_3_2_avx512 = sorted_i16_Merge8_3_2_avx512 / levels_i16_Merge8_3_2_avx512 * levels_i16_Merge8_3_2_avx512
+	cleans_i16_Sort8_8_3_0_avx512 = sorted_i16_Sort8_8_3_0_avx512 / levels_i16_Sort8_8_3_0_avx512 * levels_i16_Sort8_8_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_3_2_avx512] = apply_i16_Merge8_3_2_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_avx512] = apply_i16_Sort8_8_3_0_avx512
 }
 
-func apply_i16_Merge8_3_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Merge8_3_2_avx512; offsets = offsets[width_i16_Merge8_3_2_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i16_Sort8_8_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort8_8_3_0_avx512 {
+			rows := (*[width_i16_Sort8_8_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
 								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
 								}
 							}
 						}
 					}
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-	}
-}
-
-const (
-	step_i32_Merge8_3_2_avx512   = kernel.Merge8
-	levels_i32_Merge8_3_2_avx512 = 3
-	sorted_i32_Merge8_3_2_avx512 = 2
-
-	width_i32_Merge8_3_2_avx512  = 1 << levels_i32_Merge8_3_2_avx512
-	cleans_i32_Merge8_3_2_avx512 = sorted_i32_Merge8_3_2_avx512 / levels_i32_Merge8_3_2_avx512 * levels_i32_Merge8_3_2_avx512
-)
-
-func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_3_2_avx512] = apply_i32_Merge8_3_2_avx512
-}
-
-func apply_i32_Merge8_3_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Merge8_3_2_avx512; offsets = offsets[width_i32_Merge8_3_2_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Merge8_3_2_avx512   = kernel.Merge8
-	levels_i64_Merge8_3_2_avx512 = 3
-	sorted_i64_Merge8_3_2_avx512 = 2
+	step_i32_Sort8_8_3_0_avx512   = kernel.Sort8
+	width_i32_Sort8_8_3_0_avx512  = 8
+	levels_i32_Sort8_8_3_0_avx512 = 3
+	sorted_i32_Sort8_8_3_0_avx512 = 0
 
-	width_i64_Merge8_3_2_avx512  = 1 << levels_i64_Merge8_3_2_avx512
-	cleans_i64_Merge8_3_2_avx512 = sorted_i64_Merge8_3_2_avx512 / levels_i64_Merge8_3_2_avx512 * levels_i64_Merge8_3_2_avx512
+	cleans_i32_Sort8_8_3_0_avx512 = sorted_i32_Sort8_8_3_0_avx512 / levels_i32_Sort8_8_3_0_avx512 * levels_i32_Sort8_8_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_3_2_avx512] = apply_i64_Merge8_3_2_avx512
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_avx512] = apply_i32_Sort8_8_3_0_avx512
 }
 
-func apply_i64_Merge8_3_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Merge8_3_2_avx512; offsets = offsets[width_i64_Merge8_3_2_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i32_Sort8_8_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort8_8_3_0_avx512 {
+			rows := (*[width_i32_Sort8_8_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
 								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
 								}
 							}
 						}
 					}
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-	}
-}
-
-const (
-	step_i8_Merge16_4_3_avx512   = kernel.Merge16
-	levels_i8_Merge16_4_3_avx512 = 4
-	sorted_i8_Merge16_4_3_avx512 = 3
-
-	width_i8_Merge16_4_3_avx512  = 1 << levels_i8_Merge16_4_3_avx512
-	cleans_i8_Merge16_4_3_avx512 = sorted_i8_Merge16_4_3_avx512 / levels_i8_Merge16_4_3_avx512 * levels_i8_Merge16_4_3_avx512
-)
-
-func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_4_3_avx512] = apply_i8_Merge16_4_3_avx512
-}
-
-func apply_i8_Merge16_4_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Merge16_4_3_avx512; offsets = offsets[width_i8_Merge16_4_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[15])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Merge16_4_3_avx512   = kernel.Merge16
-	levels_i16_Merge16_4_3_avx512 = 4
-	sorted_i16_Merge16_4_3_avx512 = 3
+	step_i64_Sort8_8_3_0_avx512   = kernel.Sort8
+	width_i64_Sort8_8_3_0_avx512  = 8
+	levels_i64_Sort8_8_3_0_avx512 = 3
+	sorted_i64_Sort8_8_3_0_avx512 = 0
 
-	width_i16_Merge16_4_3_avx512  = 1 << levels_i16_Merge16_4_3_avx512
-	cleans_i16_Merge16_4_3_avx512 = sorted_i16_Merge16_4_3_avx512 / levels_i16_Merge16_4_3_avx512 * levels_i16_Merge16_4_3_avx512
+	cleans_i64_Sort8_8_3_0_avx512 = sorted_i64_Sort8_8_3_0_avx512 / levels_i64_Sort8_8_3_0_avx512 * levels_i64_Sort8_8_3_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_4_3_avx512] = apply_i16_Merge16_4_3_avx512
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_avx512] = apply_i64_Sort8_8_3_0_avx512
 }
 
-func apply_i16_Merge16_4_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Merge16_4_3_avx512; offsets = offsets[width_i16_Merge16_4_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i64_Sort8_8_3_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort8_8_3_0_avx512 {
+			rows := (*[width_i64_Sort8_8_3_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[15])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i32_Merge16_4_3_avx512   = kernel.Merge16
-	levels_i32_Merge16_4_3_avx512 = 4
-	sorted_i32_Merge16_4_3_avx512 = 3
+	step_i8_Sort10_10_4_0_avx512   = kernel.Sort10
+	width_i8_Sort10_10_4_0_avx512  = 10
+	levels_i8_Sort10_10_4_0_avx512 = 4
+	sorted_i8_Sort10_10_4_0_avx512 = 0
 
-	width_i32_Merge16_4_3_avx512  = 1 << levels_i32_Merge16_4_3_avx512
-	cleans_i32_Merge16_4_3_avx512 = sorted_i32_Merge16_4_3_avx512 / levels_i32_Merge16_4_3_avx512 * levels_i32_Merge16_4_3_avx512
+	cleans_i8_Sort10_10_4_0_avx512 = sorted_i8_Sort10_10_4_0_avx512 / levels_i8_Sort10_10_4_0_avx512 * levels_i8_Sort10_10_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_4_3_avx512] = apply_i32_Merge16_4_3_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_avx512] = apply_i8_Sort10_10_4_0_avx512
 }
 
-func apply_i32_Merge16_4_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Merge16_4_3_avx512; offsets = offsets[width_i32_Merge16_4_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i8_Sort10_10_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort10_10_4_0_avx512 {
+			rows := (*[width_i8_Sort10_10_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i8.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[15])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Merge16_4_3_avx512   = kernel.Merge16
-	levels_i64_Merge16_4_3_avx512 = 4
-	sorted_i64_Merge16_4_3_avx512 = 3
+	step_i16_Sort10_10_4_0_avx512   = kernel.Sort10
+	width_i16_Sort10_10_4_0_avx512  = 10
+	levels_i16_Sort10_10_4_0_avx512 = 4
+	sorted_i16_Sort10_10_4_0_avx512 = 0
 
-	width_i64_Merge16_4_3_avx512  = 1 << levels_i64_Merge16_4_3_avx512
-	cleans_i64_Merge16_4_3_avx512 = sorted_i64_Merge16_4_3_avx512 / levels_i64_Merge16_4_3_avx512 * levels_i64_Merge16_4_3_avx512
+	cleans_i16_Sort10_10_4_0_avx512 = sorted_i16_Sort10_10_4_0_avx512 / levels_i16_Sort10_10_4_0_avx512 * levels_i16_Sort10_10_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_4_3_avx512] = apply_i64_Merge16_4_3_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_avx512] = apply_i16_Sort10_10_4_0_avx512
 }
 
-func apply_i64_Merge16_4_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Merge16_4_3_avx512; offsets = offsets[width_i64_Merge16_4_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i16_Sort10_10_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort10_10_4_0_avx512 {
+			rows := (*[width_i16_Sort10_10_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i16.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
-							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
-							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													v_4.Min(v_8), v_4.Max(v_8)
-											}
-											{
-												v_5, v_9 =
-													v_5.Min(v_9), v_5.Max(v_9)
-											}
-											{
-												v_6, v_10 =
-													v_6.Min(v_10), v_6.Max(v_10)
-											}
-											{
-												v_7, v_11 =
-													v_7.Min(v_11), v_7.Max(v_11)
-											}
-										}
-									}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													v_2.Min(v_4), v_2.Max(v_4)
-											}
-											{
-												v_3, v_5 =
-													v_3.Min(v_5), v_3.Max(v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													v_6.Min(v_8), v_6.Max(v_8)
-											}
-											{
-												v_7, v_9 =
-													v_7.Min(v_9), v_7.Max(v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													v_10.Min(v_12), v_10.Max(v_12)
-											}
-											{
-												v_11, v_13 =
-													v_11.Min(v_13), v_11.Max(v_13)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													v_1.Min(v_2), v_1.Max(v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													v_3.Min(v_4), v_3.Max(v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													v_5.Min(v_6), v_5.Max(v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													v_7.Min(v_8), v_7.Max(v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													v_9.Min(v_10), v_9.Max(v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													v_11.Min(v_12), v_11.Max(v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													v_13.Min(v_14), v_13.Max(v_14)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+			switch {
+			default:
 			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[15])))
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i8_Clean4_2_2_avx512   = kernel.Clean4
-	levels_i8_Clean4_2_2_avx512 = 2
-	sorted_i8_Clean4_2_2_avx512 = 2
+	step_i32_Sort10_10_4_0_avx512   = kernel.Sort10
+	width_i32_Sort10_10_4_0_avx512  = 10
+	levels_i32_Sort10_10_4_0_avx512 = 4
+	sorted_i32_Sort10_10_4_0_avx512 = 0
 
-	width_i8_Clean4_2_2_avx512  = 1 << levels_i8_Clean4_2_2_avx512
-	cleans_i8_Clean4_2_2_avx512 = sorted_i8_Clean4_2_2_avx512 / levels_i8_Clean4_2_2_avx512 * levels_i8_Clean4_2_2_avx512
+	cleans_i32_Sort10_10_4_0_avx512 = sorted_i32_Sort10_10_4_0_avx512 / levels_i32_Sort10_10_4_0_avx512 * levels_i32_Sort10_10_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_2_2_avx512] = apply_i8_Clean4_2_2_avx512
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_avx512] = apply_i32_Sort10_10_4_0_avx512
 }
 
-func apply_i8_Clean4_2_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Clean4_2_2_avx512; offsets = offsets[width_i8_Clean4_2_2_avx512:] {
-		var v_0, v_1, v_2, v_3 i8.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i32_Sort10_10_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort10_10_4_0_avx512 {
+			rows := (*[width_i32_Sort10_10_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i32.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
 							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Clean4_2_2_avx512   = kernel.Clean4
-	levels_i16_Clean4_2_2_avx512 = 2
-	sorted_i16_Clean4_2_2_avx512 = 2
+	step_i64_Sort10_10_4_0_avx512   = kernel.Sort10
+	width_i64_Sort10_10_4_0_avx512  = 10
+	levels_i64_Sort10_10_4_0_avx512 = 4
+	sorted_i64_Sort10_10_4_0_avx512 = 0
 
-	width_i16_Clean4_2_2_avx512  = 1 << levels_i16_Clean4_2_2_avx512
-	cleans_i16_Clean4_2_2_avx512 = sorted_i16_Clean4_2_2_avx512 / levels_i16_Clean4_2_2_avx512 * levels_i16_Clean4_2_2_avx512
+	cleans_i64_Sort10_10_4_0_avx512 = sorted_i64_Sort10_10_4_0_avx512 / levels_i64_Sort10_10_4_0_avx512 * levels_i64_Sort10_10_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_2_2_avx512] = apply_i16_Clean4_2_2_avx512
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_avx512] = apply_i64_Sort10_10_4_0_avx512
 }
 
-func apply_i16_Clean4_2_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Clean4_2_2_avx512; offsets = offsets[width_i16_Clean4_2_2_avx512:] {
-		var v_0, v_1, v_2, v_3 i16.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i64_Sort10_10_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort10_10_4_0_avx512 {
+			rows := (*[width_i64_Sort10_10_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i64.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
 							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i32_Clean4_2_2_avx512   = kernel.Clean4
-	levels_i32_Clean4_2_2_avx512 = 2
-	sorted_i32_Clean4_2_2_avx512 = 2
+	step_i8_Sort12_12_4_0_avx512   = kernel.Sort12
+	width_i8_Sort12_12_4_0_avx512  = 12
+	levels_i8_Sort12_12_4_0_avx512 = 4
+	sorted_i8_Sort12_12_4_0_avx512 = 0
 
-	width_i32_Clean4_2_2_avx512  = 1 << levels_i32_Clean4_2_2_avx512
-	cleans_i32_Clean4_2_2_avx512 = sorted_i32_Clean4_2_2_avx512 / levels_i32_Clean4_2_2_avx512 * levels_i32_Clean4_2_2_avx512
+	cleans_i8_Sort12_12_4_0_avx512 = sorted_i8_Sort12_12_4_0_avx512 / levels_i8_Sort12_12_4_0_avx512 * levels_i8_Sort12_12_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_2_2_avx512] = apply_i32_Clean4_2_2_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_avx512] = apply_i8_Sort12_12_4_0_avx512
 }
 
-func apply_i32_Clean4_2_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Clean4_2_2_avx512; offsets = offsets[width_i32_Clean4_2_2_avx512:] {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i8_Sort12_12_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort12_12_4_0_avx512 {
+			rows := (*[width_i8_Sort12_12_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
 							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Clean4_2_2_avx512   = kernel.Clean4
-	levels_i64_Clean4_2_2_avx512 = 2
-	sorted_i64_Clean4_2_2_avx512 = 2
+	step_i16_Sort12_12_4_0_avx512   = kernel.Sort12
+	width_i16_Sort12_12_4_0_avx512  = 12
+	levels_i16_Sort12_12_4_0_avx512 = 4
+	sorted_i16_Sort12_12_4_0_avx512 = 0
 
-	width_i64_Clean4_2_2_avx512  = 1 << levels_i64_Clean4_2_2_avx512
-	cleans_i64_Clean4_2_2_avx512 = sorted_i64_Clean4_2_2_avx512 / levels_i64_Clean4_2_2_avx512 * levels_i64_Clean4_2_2_avx512
+	cleans_i16_Sort12_12_4_0_avx512 = sorted_i16_Sort12_12_4_0_avx512 / levels_i16_Sort12_12_4_0_avx512 * levels_i16_Sort12_12_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_2_2_avx512] = apply_i64_Clean4_2_2_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_avx512] = apply_i16_Sort12_12_4_0_avx512
 }
 
-func apply_i64_Clean4_2_2_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Clean4_2_2_avx512; offsets = offsets[width_i64_Clean4_2_2_avx512:] {
-		var v_0, v_1, v_2, v_3 i64.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i16_Sort12_12_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort12_12_4_0_avx512 {
+			rows := (*[width_i16_Sort12_12_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
 							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i8_Clean8_3_3_avx512   = kernel.Clean8
-	levels_i8_Clean8_3_3_avx512 = 3
-	sorted_i8_Clean8_3_3_avx512 = 3
+	step_i32_Sort12_12_4_0_avx512   = kernel.Sort12
+	width_i32_Sort12_12_4_0_avx512  = 12
+	levels_i32_Sort12_12_4_0_avx512 = 4
+	sorted_i32_Sort12_12_4_0_avx512 = 0
 
-	width_i8_Clean8_3_3_avx512  = 1 << levels_i8_Clean8_3_3_avx512
-	cleans_i8_Clean8_3_3_avx512 = sorted_i8_Clean8_3_3_avx512 / levels_i8_Clean8_3_3_avx512 * levels_i8_Clean8_3_3_avx512
+	cleans_i32_Sort12_12_4_0_avx512 = sorted_i32_Sort12_12_4_0_avx512 / levels_i32_Sort12_12_4_0_avx512 * levels_i32_Sort12_12_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_3_3_avx512] = apply_i8_Clean8_3_3_avx512
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_avx512] = apply_i32_Sort12_12_4_0_avx512
 }
 
-func apply_i8_Clean8_3_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Clean8_3_3_avx512; offsets = offsets[width_i8_Clean8_3_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i32_Sort12_12_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort12_12_4_0_avx512 {
+			rows := (*[width_i32_Sort12_12_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
 							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
 							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
 							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Clean8_3_3_avx512   = kernel.Clean8
-	levels_i16_Clean8_3_3_avx512 = 3
-	sorted_i16_Clean8_3_3_avx512 = 3
+	step_i64_Sort12_12_4_0_avx512   = kernel.Sort12
+	width_i64_Sort12_12_4_0_avx512  = 12
+	levels_i64_Sort12_12_4_0_avx512 = 4
+	sorted_i64_Sort12_12_4_0_avx512 = 0
 
-	width_i16_Clean8_3_3_avx512  = 1 << levels_i16_Clean8_3_3_avx512
-	cleans_i16_Clean8_3_3_avx512 = sorted_i16_Clean8_3_3_avx512 / levels_i16_Clean8_3_3_avx512 * levels_i16_Clean8_3_3_avx512
+	cleans_i64_Sort12_12_4_0_avx512 = sorted_i64_Sort12_12_4_0_avx512 / levels_i64_Sort12_12_4_0_avx512 * levels_i64_Sort12_12_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_3_3_avx512] = apply_i16_Clean8_3_3_avx512
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_avx512] = apply_i64_Sort12_12_4_0_avx512
 }
 
-func apply_i16_Clean8_3_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Clean8_3_3_avx512; offsets = offsets[width_i16_Clean8_3_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i64_Sort12_12_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort12_12_4_0_avx512 {
+			rows := (*[width_i64_Sort12_12_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
 							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
 							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
 							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i32_Clean8_3_3_avx512   = kernel.Clean8
-	levels_i32_Clean8_3_3_avx512 = 3
-	sorted_i32_Clean8_3_3_avx512 = 3
+	step_i8_Sort16_16_4_0_avx512   = kernel.Sort16
+	width_i8_Sort16_16_4_0_avx512  = 16
+	levels_i8_Sort16_16_4_0_avx512 = 4
+	sorted_i8_Sort16_16_4_0_avx512 = 0
 
-	width_i32_Clean8_3_3_avx512  = 1 << levels_i32_Clean8_3_3_avx512
-	cleans_i32_Clean8_3_3_avx512 = sorted_i32_Clean8_3_3_avx512 / levels_i32_Clean8_3_3_avx512 * levels_i32_Clean8_3_3_avx512
+	cleans_i8_Sort16_16_4_0_avx512 = sorted_i8_Sort16_16_4_0_avx512 / levels_i8_Sort16_16_4_0_avx512 * levels_i8_Sort16_16_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_3_3_avx512] = apply_i32_Clean8_3_3_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_avx512] = apply_i8_Sort16_16_4_0_avx512
 }
 
-func apply_i32_Clean8_3_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Clean8_3_3_avx512; offsets = offsets[width_i32_Clean8_3_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i8_Sort16_16_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort16_16_4_0_avx512 {
+			rows := (*[width_i8_Sort16_16_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
+								{
+									v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+								}
+								{
+									v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+								}
 							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+								{
+									v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+								}
+								{
+									v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+								}
 							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+								{
+									v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+								}
+								{
+									v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+								}
+								{
+									v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+								}
+								{
+									v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Clean8_3_3_avx512   = kernel.Clean8
-	levels_i64_Clean8_3_3_avx512 = 3
-	sorted_i64_Clean8_3_3_avx512 = 3
+	step_i16_Sort16_16_4_0_avx512   = kernel.Sort16
+	width_i16_Sort16_16_4_0_avx512  = 16
+	levels_i16_Sort16_16_4_0_avx512 = 4
+	sorted_i16_Sort16_16_4_0_avx512 = 0
 
-	width_i64_Clean8_3_3_avx512  = 1 << levels_i64_Clean8_3_3_avx512
-	cleans_i64_Clean8_3_3_avx512 = sorted_i64_Clean8_3_3_avx512 / levels_i64_Clean8_3_3_avx512 * levels_i64_Clean8_3_3_avx512
+	cleans_i16_Sort16_16_4_0_avx512 = sorted_i16_Sort16_16_4_0_avx512 / levels_i16_Sort16_16_4_0_avx512 * levels_i16_Sort16_16_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_3_3_avx512] = apply_i64_Clean8_3_3_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_avx512] = apply_i16_Sort16_16_4_0_avx512
 }
 
-func apply_i64_Clean8_3_3_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Clean8_3_3_avx512; offsets = offsets[width_i64_Clean8_3_3_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i16_Sort16_16_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort16_16_4_0_avx512 {
+			rows := (*[width_i16_Sort16_16_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
+								{
+									v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+								}
+								{
+									v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+								}
 							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+								{
+									v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+								}
+								{
+									v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+								}
 							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+								{
+									v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+								}
+								{
+									v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+								}
+								{
+									v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+								}
+								{
+									v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i8_Clean16_4_4_avx512   = kernel.Clean16
-	levels_i8_Clean16_4_4_avx512 = 4
-	sorted_i8_Clean16_4_4_avx512 = 4
+	step_i32_Sort16_16_4_0_avx512   = kernel.Sort16
+	width_i32_Sort16_16_4_0_avx512  = 16
+	levels_i32_Sort16_16_4_0_avx512 = 4
+	sorted_i32_Sort16_16_4_0_avx512 = 0
 
-	width_i8_Clean16_4_4_avx512  = 1 << levels_i8_Clean16_4_4_avx512
-	cleans_i8_Clean16_4_4_avx512 = sorted_i8_Clean16_4_4_avx512 / levels_i8_Clean16_4_4_avx512 * levels_i8_Clean16_4_4_avx512
+	cleans_i32_Sort16_16_4_0_avx512 = sorted_i32_Sort16_16_4_0_avx512 / levels_i32_Sort16_16_4_0_avx512 * levels_i32_Sort16_16_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_4_4_avx512] = apply_i8_Clean16_4_4_avx512
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_avx512] = apply_i32_Sort16_16_4_0_avx512
 }
 
-func apply_i8_Clean16_4_4_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Clean16_4_4_avx512; offsets = offsets[width_i8_Clean16_4_4_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i32_Sort16_16_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort16_16_4_0_avx512 {
+			rows := (*[width_i32_Sort16_16_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
+								{
+									v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+								}
+								{
+									v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+								}
 							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+								{
+									v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+								}
+								{
+									v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+								}
 							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+								{
+									v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+								}
+								{
+									v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+								}
+								{
+									v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+								}
+								{
+									v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+								}
 							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
 							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
 							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-					}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i16_Clean16_4_4_avx512   = kernel.Clean16
-	levels_i16_Clean16_4_4_avx512 = 4
-	sorted_i16_Clean16_4_4_avx512 = 4
+	step_i64_Sort16_16_4_0_avx512   = kernel.Sort16
+	width_i64_Sort16_16_4_0_avx512  = 16
+	levels_i64_Sort16_16_4_0_avx512 = 4
+	sorted_i64_Sort16_16_4_0_avx512 = 0
 
-	width_i16_Clean16_4_4_avx512  = 1 << levels_i16_Clean16_4_4_avx512
-	cleans_i16_Clean16_4_4_avx512 = sorted_i16_Clean16_4_4_avx512 / levels_i16_Clean16_4_4_avx512 * levels_i16_Clean16_4_4_avx512
+	cleans_i64_Sort16_16_4_0_avx512 = sorted_i64_Sort16_16_4_0_avx512 / levels_i64_Sort16_16_4_0_avx512 * levels_i64_Sort16_16_4_0_avx512
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_4_4_avx512] = apply_i16_Clean16_4_4_avx512
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_avx512] = apply_i64_Sort16_16_4_0_avx512
 }
 
-func apply_i16_Clean16_4_4_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Clean16_4_4_avx512; offsets = offsets[width_i16_Clean16_4_4_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i64_Sort16_16_4_0_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort16_16_4_0_avx512 {
+			rows := (*[width_i64_Sort16_16_4_0_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
+								{
+									v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+								}
+								{
+									v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+								}
 							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+								{
+									v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+								}
+								{
+									v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+								}
 							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+								{
+									v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+								}
+								{
+									v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+								}
+								{
+									v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+								}
+								{
+									v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+								}
 							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
 							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
 							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-					}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[15])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i32_Clean16_4_4_avx512   = kernel.Clean16
-	levels_i32_Clean16_4_4_avx512 = 4
-	sorted_i32_Clean16_4_4_avx512 = 4
+	step_i8_Merge8_8_3_2_avx512   = kernel.Merge8
+	width_i8_Merge8_8_3_2_avx512  = 8
+	levels_i8_Merge8_8_3_2_avx512 = 3
+	sorted_i8_Merge8_8_3_2_avx512 = 2
 
-	width_i32_Clean16_4_4_avx512  = 1 << levels_i32_Clean16_4_4_avx512
-	cleans_i32_Clean16_4_4_avx512 = sorted_i32_Clean16_4_4_avx512 / levels_i32_Clean16_4_4_avx512 * levels_i32_Clean16_4_4_avx512
+	cleans_i8_Merge8_8_3_2_avx512 = sorted_i8_Merge8_8_3_2_avx512 / levels_i8_Merge8_8_3_2_avx512 * levels_i8_Merge8_8_3_2_avx512
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_4_4_avx512] = apply_i32_Clean16_4_4_avx512
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_avx512] = apply_i8_Merge8_8_3_2_avx512
 }
 
-func apply_i32_Clean16_4_4_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Clean16_4_4_avx512; offsets = offsets[width_i32_Clean16_4_4_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i8_Merge8_8_3_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Merge8_8_3_2_avx512 {
+			rows := (*[width_i8_Merge8_8_3_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
 							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
 							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-					}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
-	step_i64_Clean16_4_4_avx512   = kernel.Clean16
-	levels_i64_Clean16_4_4_avx512 = 4
-	sorted_i64_Clean16_4_4_avx512 = 4
+	step_i16_Merge8_8_3_2_avx512   = kernel.Merge8
+	width_i16_Merge8_8_3_2_avx512  = 8
+	levels_i16_Merge8_8_3_2_avx512 = 3
+	sorted_i16_Merge8_8_3_2_avx512 = 2
 
-	width_i64_Clean16_4_4_avx512  = 1 << levels_i64_Clean16_4_4_avx512
-	cleans_i64_Clean16_4_4_avx512 = sorted_i64_Clean16_4_4_avx512 / levels_i64_Clean16_4_4_avx512 * levels_i64_Clean16_4_4_avx512
+	cleans_i16_Merge8_8_3_2_avx512 = sorted_i16_Merge8_8_3_2_avx512 / levels_i16_Merge8_8_3_2_avx512 * levels_i16_Merge8_8_3_2_avx512
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_4_4_avx512] = apply_i64_Clean16_4_4_avx512
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_avx512] = apply_i16_Merge8_8_3_2_avx512
 }
 
-func apply_i64_Clean16_4_4_avx512(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Clean16_4_4_avx512; offsets = offsets[width_i64_Clean16_4_4_avx512:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
+func apply_i16_Merge8_8_3_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Merge8_8_3_2_avx512 {
+			rows := (*[width_i16_Merge8_8_3_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
-			{
-				v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[15])))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
 							}
-							{
-								v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
 							}
-							{
-								v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
-							}
-							{
-								v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
-							}
-							{
-								v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
-							}
-							{
-								v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
-							}
-							{
-								v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
-							}
-							{
-								v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
-							}
-							{
-								v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
-							}
-							{
-								v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
-							}
-							{
-								v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
-							}
-							{
-								v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
-							}
-							{
-								v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
-							}
-							{
-								v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
-							}
-							{
-								v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
-							}
-							{
-								v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
-							}
-							{
-								v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
-							}
-							{
-								v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
-							}
-						}
-					}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
-							}
-						}
-					}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[0])))
-			}
-			{
-				v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[1])))
-			}
-			{
-				v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[2])))
-			}
-			{
-				v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[3])))
-			}
-			{
-				v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[4])))
-			}
-			{
-				v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[5])))
-			}
-			{
-				v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[6])))
-			}
-			{
-				v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[7])))
-			}
-			{
-				v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[8])))
-			}
-			{
-				v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[9])))
-			}
-			{
-				v_10.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[10])))
-			}
-			{
-				v_11.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[11])))
-			}
-			{
-				v_12.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[12])))
-			}
-			{
-				v_13.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[13])))
-			}
-			{
-				v_14.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[14])))
-			}
-			{
-				v_15.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, offsets[15])))
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
 			}
 		}
 	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i32_Merge8_8_3_2_avx512   = kernel.Merge8
+	width_i32_Merge8_8_3_2_avx512  = 8
+	levels_i32_Merge8_8_3_2_avx512 = 3
+	sorted_i32_Merge8_8_3_2_avx512 = 2
+
+	cleans_i32_Merge8_8_3_2_avx512 = sorted_i32_Merge8_8_3_2_avx512 / levels_i32_Merge8_8_3_2_avx512 * levels_i32_Merge8_8_3_2_avx512
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_avx512] = apply_i32_Merge8_8_3_2_avx512
+}
+
+func apply_i32_Merge8_8_3_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Merge8_8_3_2_avx512 {
+			rows := (*[width_i32_Merge8_8_3_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i64_Merge8_8_3_2_avx512   = kernel.Merge8
+	width_i64_Merge8_8_3_2_avx512  = 8
+	levels_i64_Merge8_8_3_2_avx512 = 3
+	sorted_i64_Merge8_8_3_2_avx512 = 2
+
+	cleans_i64_Merge8_8_3_2_avx512 = sorted_i64_Merge8_8_3_2_avx512 / levels_i64_Merge8_8_3_2_avx512 * levels_i64_Merge8_8_3_2_avx512
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_avx512] = apply_i64_Merge8_8_3_2_avx512
+}
+
+func apply_i64_Merge8_8_3_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Merge8_8_3_2_avx512 {
+			rows := (*[width_i64_Merge8_8_3_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i8_Merge16_16_4_3_avx512   = kernel.Merge16
+	width_i8_Merge16_16_4_3_avx512  = 16
+	levels_i8_Merge16_16_4_3_avx512 = 4
+	sorted_i8_Merge16_16_4_3_avx512 = 3
+
+	cleans_i8_Merge16_16_4_3_avx512 = sorted_i8_Merge16_16_4_3_avx512 / levels_i8_Merge16_16_4_3_avx512 * levels_i8_Merge16_16_4_3_avx512
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_avx512] = apply_i8_Merge16_16_4_3_avx512
+}
+
+func apply_i8_Merge16_16_4_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Merge16_16_4_3_avx512 {
+			rows := (*[width_i8_Merge16_16_4_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i16_Merge16_16_4_3_avx512   = kernel.Merge16
+	width_i16_Merge16_16_4_3_avx512  = 16
+	levels_i16_Merge16_16_4_3_avx512 = 4
+	sorted_i16_Merge16_16_4_3_avx512 = 3
+
+	cleans_i16_Merge16_16_4_3_avx512 = sorted_i16_Merge16_16_4_3_avx512 / levels_i16_Merge16_16_4_3_avx512 * levels_i16_Merge16_16_4_3_avx512
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_avx512] = apply_i16_Merge16_16_4_3_avx512
+}
+
+func apply_i16_Merge16_16_4_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Merge16_16_4_3_avx512 {
+			rows := (*[width_i16_Merge16_16_4_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i32_Merge16_16_4_3_avx512   = kernel.Merge16
+	width_i32_Merge16_16_4_3_avx512  = 16
+	levels_i32_Merge16_16_4_3_avx512 = 4
+	sorted_i32_Merge16_16_4_3_avx512 = 3
+
+	cleans_i32_Merge16_16_4_3_avx512 = sorted_i32_Merge16_16_4_3_avx512 / levels_i32_Merge16_16_4_3_avx512 * levels_i32_Merge16_16_4_3_avx512
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_avx512] = apply_i32_Merge16_16_4_3_avx512
+}
+
+func apply_i32_Merge16_16_4_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Merge16_16_4_3_avx512 {
+			rows := (*[width_i32_Merge16_16_4_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i64_Merge16_16_4_3_avx512   = kernel.Merge16
+	width_i64_Merge16_16_4_3_avx512  = 16
+	levels_i64_Merge16_16_4_3_avx512 = 4
+	sorted_i64_Merge16_16_4_3_avx512 = 3
+
+	cleans_i64_Merge16_16_4_3_avx512 = sorted_i64_Merge16_16_4_3_avx512 / levels_i64_Merge16_16_4_3_avx512 * levels_i64_Merge16_16_4_3_avx512
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_avx512] = apply_i64_Merge16_16_4_3_avx512
+}
+
+func apply_i64_Merge16_16_4_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Merge16_16_4_3_avx512 {
+			rows := (*[width_i64_Merge16_16_4_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i8_Clean4_4_2_2_avx512   = kernel.Clean4
+	width_i8_Clean4_4_2_2_avx512  = 4
+	levels_i8_Clean4_4_2_2_avx512 = 2
+	sorted_i8_Clean4_4_2_2_avx512 = 2
+
+	cleans_i8_Clean4_4_2_2_avx512 = sorted_i8_Clean4_4_2_2_avx512 / levels_i8_Clean4_4_2_2_avx512 * levels_i8_Clean4_4_2_2_avx512
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_avx512] = apply_i8_Clean4_4_2_2_avx512
+}
+
+func apply_i8_Clean4_4_2_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Clean4_4_2_2_avx512 {
+			rows := (*[width_i8_Clean4_4_2_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i8.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i16_Clean4_4_2_2_avx512   = kernel.Clean4
+	width_i16_Clean4_4_2_2_avx512  = 4
+	levels_i16_Clean4_4_2_2_avx512 = 2
+	sorted_i16_Clean4_4_2_2_avx512 = 2
+
+	cleans_i16_Clean4_4_2_2_avx512 = sorted_i16_Clean4_4_2_2_avx512 / levels_i16_Clean4_4_2_2_avx512 * levels_i16_Clean4_4_2_2_avx512
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_avx512] = apply_i16_Clean4_4_2_2_avx512
+}
+
+func apply_i16_Clean4_4_2_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Clean4_4_2_2_avx512 {
+			rows := (*[width_i16_Clean4_4_2_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i16.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i32_Clean4_4_2_2_avx512   = kernel.Clean4
+	width_i32_Clean4_4_2_2_avx512  = 4
+	levels_i32_Clean4_4_2_2_avx512 = 2
+	sorted_i32_Clean4_4_2_2_avx512 = 2
+
+	cleans_i32_Clean4_4_2_2_avx512 = sorted_i32_Clean4_4_2_2_avx512 / levels_i32_Clean4_4_2_2_avx512 * levels_i32_Clean4_4_2_2_avx512
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_avx512] = apply_i32_Clean4_4_2_2_avx512
+}
+
+func apply_i32_Clean4_4_2_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Clean4_4_2_2_avx512 {
+			rows := (*[width_i32_Clean4_4_2_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i64_Clean4_4_2_2_avx512   = kernel.Clean4
+	width_i64_Clean4_4_2_2_avx512  = 4
+	levels_i64_Clean4_4_2_2_avx512 = 2
+	sorted_i64_Clean4_4_2_2_avx512 = 2
+
+	cleans_i64_Clean4_4_2_2_avx512 = sorted_i64_Clean4_4_2_2_avx512 / levels_i64_Clean4_4_2_2_avx512 * levels_i64_Clean4_4_2_2_avx512
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_avx512] = apply_i64_Clean4_4_2_2_avx512
+}
+
+func apply_i64_Clean4_4_2_2_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Clean4_4_2_2_avx512 {
+			rows := (*[width_i64_Clean4_4_2_2_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i8_Clean8_8_3_3_avx512   = kernel.Clean8
+	width_i8_Clean8_8_3_3_avx512  = 8
+	levels_i8_Clean8_8_3_3_avx512 = 3
+	sorted_i8_Clean8_8_3_3_avx512 = 3
+
+	cleans_i8_Clean8_8_3_3_avx512 = sorted_i8_Clean8_8_3_3_avx512 / levels_i8_Clean8_8_3_3_avx512 * levels_i8_Clean8_8_3_3_avx512
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_avx512] = apply_i8_Clean8_8_3_3_avx512
+}
+
+func apply_i8_Clean8_8_3_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Clean8_8_3_3_avx512 {
+			rows := (*[width_i8_Clean8_8_3_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i16_Clean8_8_3_3_avx512   = kernel.Clean8
+	width_i16_Clean8_8_3_3_avx512  = 8
+	levels_i16_Clean8_8_3_3_avx512 = 3
+	sorted_i16_Clean8_8_3_3_avx512 = 3
+
+	cleans_i16_Clean8_8_3_3_avx512 = sorted_i16_Clean8_8_3_3_avx512 / levels_i16_Clean8_8_3_3_avx512 * levels_i16_Clean8_8_3_3_avx512
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_avx512] = apply_i16_Clean8_8_3_3_avx512
+}
+
+func apply_i16_Clean8_8_3_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Clean8_8_3_3_avx512 {
+			rows := (*[width_i16_Clean8_8_3_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i32_Clean8_8_3_3_avx512   = kernel.Clean8
+	width_i32_Clean8_8_3_3_avx512  = 8
+	levels_i32_Clean8_8_3_3_avx512 = 3
+	sorted_i32_Clean8_8_3_3_avx512 = 3
+
+	cleans_i32_Clean8_8_3_3_avx512 = sorted_i32_Clean8_8_3_3_avx512 / levels_i32_Clean8_8_3_3_avx512 * levels_i32_Clean8_8_3_3_avx512
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_avx512] = apply_i32_Clean8_8_3_3_avx512
+}
+
+func apply_i32_Clean8_8_3_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Clean8_8_3_3_avx512 {
+			rows := (*[width_i32_Clean8_8_3_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i64_Clean8_8_3_3_avx512   = kernel.Clean8
+	width_i64_Clean8_8_3_3_avx512  = 8
+	levels_i64_Clean8_8_3_3_avx512 = 3
+	sorted_i64_Clean8_8_3_3_avx512 = 3
+
+	cleans_i64_Clean8_8_3_3_avx512 = sorted_i64_Clean8_8_3_3_avx512 / levels_i64_Clean8_8_3_3_avx512 * levels_i64_Clean8_8_3_3_avx512
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_avx512] = apply_i64_Clean8_8_3_3_avx512
+}
+
+func apply_i64_Clean8_8_3_3_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Clean8_8_3_3_avx512 {
+			rows := (*[width_i64_Clean8_8_3_3_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i8_Clean16_16_4_4_avx512   = kernel.Clean16
+	width_i8_Clean16_16_4_4_avx512  = 16
+	levels_i8_Clean16_16_4_4_avx512 = 4
+	sorted_i8_Clean16_16_4_4_avx512 = 4
+
+	cleans_i8_Clean16_16_4_4_avx512 = sorted_i8_Clean16_16_4_4_avx512 / levels_i8_Clean16_16_4_4_avx512 * levels_i8_Clean16_16_4_4_avx512
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_avx512] = apply_i8_Clean16_16_4_4_avx512
+}
+
+func apply_i8_Clean16_16_4_4_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Clean16_16_4_4_avx512 {
+			rows := (*[width_i8_Clean16_16_4_4_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+						}
+						{
+							v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+						{
+							v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+						}
+						{
+							v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+						}
+						{
+							v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+						}
+						{
+							v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+						}
+						{
+							v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+						}
+						{
+							v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+						{
+							v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+						}
+						{
+							v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+						}
+						{
+							v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+						}
+						{
+							v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+						{
+							v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+						}
+						{
+							v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+						}
+						{
+							v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+						}
+						{
+							v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+						{
+							v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+						}
+						{
+							v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+						}
+						{
+							v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+						}
+						{
+							v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i16_Clean16_16_4_4_avx512   = kernel.Clean16
+	width_i16_Clean16_16_4_4_avx512  = 16
+	levels_i16_Clean16_16_4_4_avx512 = 4
+	sorted_i16_Clean16_16_4_4_avx512 = 4
+
+	cleans_i16_Clean16_16_4_4_avx512 = sorted_i16_Clean16_16_4_4_avx512 / levels_i16_Clean16_16_4_4_avx512 * levels_i16_Clean16_16_4_4_avx512
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_avx512] = apply_i16_Clean16_16_4_4_avx512
+}
+
+func apply_i16_Clean16_16_4_4_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Clean16_16_4_4_avx512 {
+			rows := (*[width_i16_Clean16_16_4_4_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+						}
+						{
+							v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+						{
+							v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+						}
+						{
+							v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+						}
+						{
+							v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+						}
+						{
+							v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+						}
+						{
+							v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+						}
+						{
+							v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+						{
+							v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+						}
+						{
+							v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+						}
+						{
+							v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+						}
+						{
+							v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+						{
+							v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+						}
+						{
+							v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+						}
+						{
+							v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+						}
+						{
+							v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+						{
+							v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+						}
+						{
+							v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+						}
+						{
+							v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+						}
+						{
+							v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i32_Clean16_16_4_4_avx512   = kernel.Clean16
+	width_i32_Clean16_16_4_4_avx512  = 16
+	levels_i32_Clean16_16_4_4_avx512 = 4
+	sorted_i32_Clean16_16_4_4_avx512 = 4
+
+	cleans_i32_Clean16_16_4_4_avx512 = sorted_i32_Clean16_16_4_4_avx512 / levels_i32_Clean16_16_4_4_avx512 * levels_i32_Clean16_16_4_4_avx512
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_avx512] = apply_i32_Clean16_16_4_4_avx512
+}
+
+func apply_i32_Clean16_16_4_4_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Clean16_16_4_4_avx512 {
+			rows := (*[width_i32_Clean16_16_4_4_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+						}
+						{
+							v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+						{
+							v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+						}
+						{
+							v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+						}
+						{
+							v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+						}
+						{
+							v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+						}
+						{
+							v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+						}
+						{
+							v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+						{
+							v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+						}
+						{
+							v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+						}
+						{
+							v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+						}
+						{
+							v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+						{
+							v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+						}
+						{
+							v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+						}
+						{
+							v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+						}
+						{
+							v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+						{
+							v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+						}
+						{
+							v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+						}
+						{
+							v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+						}
+						{
+							v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_i64_Clean16_16_4_4_avx512   = kernel.Clean16
+	width_i64_Clean16_16_4_4_avx512  = 16
+	levels_i64_Clean16_16_4_4_avx512 = 4
+	sorted_i64_Clean16_16_4_4_avx512 = 4
+
+	cleans_i64_Clean16_16_4_4_avx512 = sorted_i64_Clean16_16_4_4_avx512 / levels_i64_Clean16_16_4_4_avx512 * levels_i64_Clean16_16_4_4_avx512
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_avx512] = apply_i64_Clean16_16_4_4_avx512
+}
+
+func apply_i64_Clean16_16_4_4_avx512(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Clean16_16_4_4_avx512 {
+			rows := (*[width_i64_Clean16_16_4_4_avx512]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+						}
+						{
+							v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+						{
+							v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+						}
+						{
+							v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+						}
+						{
+							v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+						}
+						{
+							v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+						}
+						{
+							v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+						}
+						{
+							v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+						{
+							v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+						}
+						{
+							v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+						}
+						{
+							v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+						}
+						{
+							v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+						{
+							v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+						}
+						{
+							v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+						}
+						{
+							v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+						}
+						{
+							v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+						{
+							v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+						}
+						{
+							v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+						}
+						{
+							v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+						}
+						{
+							v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
 }

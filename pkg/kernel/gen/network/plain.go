@@ -12,8301 +12,9297 @@ import (
 )
 
 const (
-	step_i8_Sort4_2_0_plain   = kernel.Sort4
-	levels_i8_Sort4_2_0_plain = 2
-	sorted_i8_Sort4_2_0_plain = 0
+	step_i8_Sort3_3_2_0_plain   = kernel.Sort3
+	width_i8_Sort3_3_2_0_plain  = 3
+	levels_i8_Sort3_3_2_0_plain = 2
+	sorted_i8_Sort3_3_2_0_plain = 0
 
-	width_i8_Sort4_2_0_plain  = 1 << levels_i8_Sort4_2_0_plain
-	cleans_i8_Sort4_2_0_plain = sorted_i8_Sort4_2_0_plain / levels_i8_Sort4_2_0_plain * levels_i8_Sort4_2_0_plain
+	cleans_i8_Sort3_3_2_0_plain = sorted_i8_Sort3_3_2_0_plain / levels_i8_Sort3_3_2_0_plain * levels_i8_Sort3_3_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_2_0_plain] = apply_i8_Sort4_2_0_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_plain] = apply_i8_Sort3_3_2_0_plain
 }
 
-func apply_i8_Sort4_2_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Sort4_2_0_plain; offsets = offsets[width_i8_Sort4_2_0_plain:] {
-		var v_0, v_1, v_2, v_3 i8.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
+func apply_i8_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort3_3_2_0_plain {
+			rows := (*[width_i8_Sort3_3_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i8.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
 			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i8.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i8.Sort2(v_0, v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i8.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i8.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i8.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i8.Sort2(v_0, v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i16_Sort4_2_0_plain   = kernel.Sort4
-	levels_i16_Sort4_2_0_plain = 2
-	sorted_i16_Sort4_2_0_plain = 0
+	step_i16_Sort3_3_2_0_plain   = kernel.Sort3
+	width_i16_Sort3_3_2_0_plain  = 3
+	levels_i16_Sort3_3_2_0_plain = 2
+	sorted_i16_Sort3_3_2_0_plain = 0
 
-	width_i16_Sort4_2_0_plain  = 1 << levels_i16_Sort4_2_0_plain
-	cleans_i16_Sort4_2_0_plain = sorted_i16_Sort4_2_0_plain / levels_i16_Sort4_2_0_plain * levels_i16_Sort4_2_0_plain
+	cleans_i16_Sort3_3_2_0_plain = sorted_i16_Sort3_3_2_0_plain / levels_i16_Sort3_3_2_0_plain * levels_i16_Sort3_3_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_2_0_plain] = apply_i16_Sort4_2_0_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_plain] = apply_i16_Sort3_3_2_0_plain
 }
 
-func apply_i16_Sort4_2_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Sort4_2_0_plain; offsets = offsets[width_i16_Sort4_2_0_plain:] {
-		var v_0, v_1, v_2, v_3 i16.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
+func apply_i16_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort3_3_2_0_plain {
+			rows := (*[width_i16_Sort3_3_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i16.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
 			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i16.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i16.Sort2(v_0, v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i16.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i16.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i16.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i16.Sort2(v_0, v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
 			}
 		}
 	}
+	i16.Leave()
 }
 
 const (
-	step_i32_Sort4_2_0_plain   = kernel.Sort4
-	levels_i32_Sort4_2_0_plain = 2
-	sorted_i32_Sort4_2_0_plain = 0
+	step_i32_Sort3_3_2_0_plain   = kernel.Sort3
+	width_i32_Sort3_3_2_0_plain  = 3
+	levels_i32_Sort3_3_2_0_plain = 2
+	sorted_i32_Sort3_3_2_0_plain = 0
 
-	width_i32_Sort4_2_0_plain  = 1 << levels_i32_Sort4_2_0_plain
-	cleans_i32_Sort4_2_0_plain = sorted_i32_Sort4_2_0_plain / levels_i32_Sort4_2_0_plain * levels_i32_Sort4_2_0_plain
+	cleans_i32_Sort3_3_2_0_plain = sorted_i32_Sort3_3_2_0_plain / levels_i32_Sort3_3_2_0_plain * levels_i32_Sort3_3_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_2_0_plain] = apply_i32_Sort4_2_0_plain
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_plain] = apply_i32_Sort3_3_2_0_plain
 }
 
-func apply_i32_Sort4_2_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Sort4_2_0_plain; offsets = offsets[width_i32_Sort4_2_0_plain:] {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
+func apply_i32_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort3_3_2_0_plain {
+			rows := (*[width_i32_Sort3_3_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i32.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
 			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i32.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i32.Sort2(v_0, v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i32.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i32.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i32.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i32.Sort2(v_0, v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
 			}
 		}
 	}
+	i32.Leave()
 }
 
 const (
-	step_i64_Sort4_2_0_plain   = kernel.Sort4
-	levels_i64_Sort4_2_0_plain = 2
-	sorted_i64_Sort4_2_0_plain = 0
+	step_i64_Sort3_3_2_0_plain   = kernel.Sort3
+	width_i64_Sort3_3_2_0_plain  = 3
+	levels_i64_Sort3_3_2_0_plain = 2
+	sorted_i64_Sort3_3_2_0_plain = 0
 
-	width_i64_Sort4_2_0_plain  = 1 << levels_i64_Sort4_2_0_plain
-	cleans_i64_Sort4_2_0_plain = sorted_i64_Sort4_2_0_plain / levels_i64_Sort4_2_0_plain * levels_i64_Sort4_2_0_plain
+	cleans_i64_Sort3_3_2_0_plain = sorted_i64_Sort3_3_2_0_plain / levels_i64_Sort3_3_2_0_plain * levels_i64_Sort3_3_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_2_0_plain] = apply_i64_Sort4_2_0_plain
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_plain] = apply_i64_Sort3_3_2_0_plain
 }
 
-func apply_i64_Sort4_2_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Sort4_2_0_plain; offsets = offsets[width_i64_Sort4_2_0_plain:] {
-		var v_0, v_1, v_2, v_3 i64.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
+func apply_i64_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort3_3_2_0_plain {
+			rows := (*[width_i64_Sort3_3_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 i64.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
 			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i64.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i64.Sort2(v_0, v_1)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i64.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i64.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i64.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i64.Sort2(v_0, v_2)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
 			}
 		}
 	}
+	i64.Leave()
 }
 
 const (
-	step_i8_Sort8_3_0_plain   = kernel.Sort8
-	levels_i8_Sort8_3_0_plain = 3
-	sorted_i8_Sort8_3_0_plain = 0
+	step_i8_Sort4_4_2_0_plain   = kernel.Sort4
+	width_i8_Sort4_4_2_0_plain  = 4
+	levels_i8_Sort4_4_2_0_plain = 2
+	sorted_i8_Sort4_4_2_0_plain = 0
 
-	width_i8_Sort8_3_0_plain  = 1 << levels_i8_Sort8_3_0_plain
-	cleans_i8_Sort8_3_0_plain = sorted_i8_Sort8_3_0_plain / levels_i8_Sort8_3_0_plain * levels_i8_Sort8_3_0_plain
+	cleans_i8_Sort4_4_2_0_plain = sorted_i8_Sort4_4_2_0_plain / levels_i8_Sort4_4_2_0_plain * levels_i8_Sort4_4_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_3_0_plain] = apply_i8_Sort8_3_0_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_plain] = apply_i8_Sort4_4_2_0_plain
 }
 
-func apply_i8_Sort8_3_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Sort8_3_0_plain; offsets = offsets[width_i8_Sort8_3_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
-			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i8.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i8.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i8.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i8.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i8.Sort2(v_0, v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i8.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i8.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i8.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i8_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort4_4_2_0_plain {
+			rows := (*[width_i8_Sort4_4_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i8.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i8.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i8.Sort2(v_1, v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i8.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i8.Sort2(v_2, v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i8.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i8.Sort2(v_5, v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i8.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i8.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i8.Sort2(v_5, v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i8.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i8.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i8.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i8.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i8.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i8.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i8.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i8.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i16_Sort8_3_0_plain   = kernel.Sort8
-	levels_i16_Sort8_3_0_plain = 3
-	sorted_i16_Sort8_3_0_plain = 0
+	step_i16_Sort4_4_2_0_plain   = kernel.Sort4
+	width_i16_Sort4_4_2_0_plain  = 4
+	levels_i16_Sort4_4_2_0_plain = 2
+	sorted_i16_Sort4_4_2_0_plain = 0
 
-	width_i16_Sort8_3_0_plain  = 1 << levels_i16_Sort8_3_0_plain
-	cleans_i16_Sort8_3_0_plain = sorted_i16_Sort8_3_0_plain / levels_i16_Sort8_3_0_plain * levels_i16_Sort8_3_0_plain
+	cleans_i16_Sort4_4_2_0_plain = sorted_i16_Sort4_4_2_0_plain / levels_i16_Sort4_4_2_0_plain * levels_i16_Sort4_4_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_3_0_plain] = apply_i16_Sort8_3_0_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_plain] = apply_i16_Sort4_4_2_0_plain
 }
 
-func apply_i16_Sort8_3_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Sort8_3_0_plain; offsets = offsets[width_i16_Sort8_3_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
-			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i16.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i16.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i16.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i16.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i16.Sort2(v_0, v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i16.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i16.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i16.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i16_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort4_4_2_0_plain {
+			rows := (*[width_i16_Sort4_4_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i16.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i16.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i16.Sort2(v_1, v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i16.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i16.Sort2(v_2, v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i16.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i16.Sort2(v_5, v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i16.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i16.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i16.Sort2(v_5, v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i16.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i16.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i16.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i16.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i16.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i16.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i16.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i16.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
 			}
 		}
 	}
+	i16.Leave()
 }
 
 const (
-	step_i32_Sort8_3_0_plain   = kernel.Sort8
-	levels_i32_Sort8_3_0_plain = 3
-	sorted_i32_Sort8_3_0_plain = 0
+	step_i32_Sort4_4_2_0_plain   = kernel.Sort4
+	width_i32_Sort4_4_2_0_plain  = 4
+	levels_i32_Sort4_4_2_0_plain = 2
+	sorted_i32_Sort4_4_2_0_plain = 0
 
-	width_i32_Sort8_3_0_plain  = 1 << levels_i32_Sort8_3_0_plain
-	cleans_i32_Sort8_3_0_plain = sorted_i32_Sort8_3_0_plain / levels_i32_Sort8_3_0_plain * levels_i32_Sort8_3_0_plain
+	cleans_i32_Sort4_4_2_0_plain = sorted_i32_Sort4_4_2_0_plain / levels_i32_Sort4_4_2_0_plain * levels_i32_Sort4_4_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_3_0_plain] = apply_i32_Sort8_3_0_plain
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_plain] = apply_i32_Sort4_4_2_0_plain
 }
 
-func apply_i32_Sort8_3_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Sort8_3_0_plain; offsets = offsets[width_i32_Sort8_3_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
-			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i32.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i32.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i32.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i32.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i32.Sort2(v_0, v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i32.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i32.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i32.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i32_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort4_4_2_0_plain {
+			rows := (*[width_i32_Sort4_4_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i32.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i32.Sort2(v_1, v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i32.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i32.Sort2(v_2, v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i32.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i32.Sort2(v_5, v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i32.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i32.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i32.Sort2(v_5, v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i32.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i32.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i32.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i32.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i32.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i32.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i32.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i32.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
 			}
 		}
 	}
+	i32.Leave()
 }
 
 const (
-	step_i64_Sort8_3_0_plain   = kernel.Sort8
-	levels_i64_Sort8_3_0_plain = 3
-	sorted_i64_Sort8_3_0_plain = 0
+	step_i64_Sort4_4_2_0_plain   = kernel.Sort4
+	width_i64_Sort4_4_2_0_plain  = 4
+	levels_i64_Sort4_4_2_0_plain = 2
+	sorted_i64_Sort4_4_2_0_plain = 0
 
-	width_i64_Sort8_3_0_plain  = 1 << levels_i64_Sort8_3_0_plain
-	cleans_i64_Sort8_3_0_plain = sorted_i64_Sort8_3_0_plain / levels_i64_Sort8_3_0_plain * levels_i64_Sort8_3_0_plain
+	cleans_i64_Sort4_4_2_0_plain = sorted_i64_Sort4_4_2_0_plain / levels_i64_Sort4_4_2_0_plain * levels_i64_Sort4_4_2_0_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_3_0_plain] = apply_i64_Sort8_3_0_plain
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_plain] = apply_i64_Sort4_4_2_0_plain
 }
 
-func apply_i64_Sort8_3_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Sort8_3_0_plain; offsets = offsets[width_i64_Sort8_3_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
-			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i64.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i64.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i64.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i64.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i64.Sort2(v_0, v_1)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i64.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i64.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i64.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
+func apply_i64_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort4_4_2_0_plain {
+			rows := (*[width_i64_Sort4_4_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i64.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i64.Sort2(v_1, v_3)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i64.Sort2(v_2, v_3)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i64.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i64.Sort2(v_5, v_7)
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i64.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i64.Sort2(v_5, v_6)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i64.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i64.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i64.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i64.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i64.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i64.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i64.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i64.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
 			}
 		}
 	}
+	i64.Leave()
 }
 
 const (
-	step_i8_Sort16_4_0_plain   = kernel.Sort16
-	levels_i8_Sort16_4_0_plain = 4
-	sorted_i8_Sort16_4_0_plain = 0
+	step_i8_Sort6_6_3_0_plain   = kernel.Sort6
+	width_i8_Sort6_6_3_0_plain  = 6
+	levels_i8_Sort6_6_3_0_plain = 3
+	sorted_i8_Sort6_6_3_0_plain = 0
 
-	width_i8_Sort16_4_0_plain  = 1 << levels_i8_Sort16_4_0_plain
-	cleans_i8_Sort16_4_0_plain = sorted_i8_Sort16_4_0_plain / levels_i8_Sort16_4_0_plain * levels_i8_Sort16_4_0_plain
+	cleans_i8_Sort6_6_3_0_plain = sorted_i8_Sort6_6_3_0_plain / levels_i8_Sort6_6_3_0_plain * levels_i8_Sort6_6_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_4_0_plain] = apply_i8_Sort16_4_0_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_plain] = apply_i8_Sort6_6_3_0_plain
 }
 
-func apply_i8_Sort16_4_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Sort16_4_0_plain; offsets = offsets[width_i8_Sort16_4_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
+func apply_i8_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort6_6_3_0_plain {
+			rows := (*[width_i8_Sort6_6_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i8.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
 			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i8.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i8.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i8.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i8.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i8.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i8.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i8.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i8.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i8.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i8.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i8.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i8.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i8.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i8.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i8.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i8.Sort2(v_4, v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i8.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i8.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i8.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i8.Sort2(v_8, v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i8.Sort2(v_10, v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i8.Sort2(v_12, v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i8.Sort2(v_14, v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i8.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i8.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i8.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i8.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i8.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i8.Sort2(v_5, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i8.Sort2(v_5, v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i8.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i8.Sort2(v_1, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i8.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i8.Sort2(v_9, v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i8.Sort2(v_9, v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i8.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i8.Sort2(v_13, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i8.Sort2(v_13, v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i8.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i8.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i8.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i8.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i8.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i8.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i8.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i8.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i8.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i8.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i8.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i8.Sort2(v_11, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i8.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i8.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i8.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i8.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i8.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i8.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i8.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i8.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i8.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i8.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i8.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i8.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i8.Sort2(v_7, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i8.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i8.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i8.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i8.Sort2(v_7, v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i8.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i8.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i8.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i8.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i8.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i8.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i8.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i8.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i8.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i8.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i8.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i8.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i16_Sort16_4_0_plain   = kernel.Sort16
-	levels_i16_Sort16_4_0_plain = 4
-	sorted_i16_Sort16_4_0_plain = 0
+	step_i16_Sort6_6_3_0_plain   = kernel.Sort6
+	width_i16_Sort6_6_3_0_plain  = 6
+	levels_i16_Sort6_6_3_0_plain = 3
+	sorted_i16_Sort6_6_3_0_plain = 0
 
-	width_i16_Sort16_4_0_plain  = 1 << levels_i16_Sort16_4_0_plain
-	cleans_i16_Sort16_4_0_plain = sorted_i16_Sort16_4_0_plain / levels_i16_Sort16_4_0_plain * levels_i16_Sort16_4_0_plain
+	cleans_i16_Sort6_6_3_0_plain = sorted_i16_Sort6_6_3_0_plain / levels_i16_Sort6_6_3_0_plain * levels_i16_Sort6_6_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_4_0_plain] = apply_i16_Sort16_4_0_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_plain] = apply_i16_Sort6_6_3_0_plain
 }
 
-func apply_i16_Sort16_4_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Sort16_4_0_plain; offsets = offsets[width_i16_Sort16_4_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
+func apply_i16_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort6_6_3_0_plain {
+			rows := (*[width_i16_Sort6_6_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i16.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
 			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i16.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i16.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i16.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i16.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i16.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i16.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i16.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i16.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i16.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i16.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i16.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i16.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i16.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i16.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i16.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i16.Sort2(v_4, v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i16.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i16.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i16.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i16.Sort2(v_8, v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i16.Sort2(v_10, v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i16.Sort2(v_12, v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i16.Sort2(v_14, v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i16.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i16.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i16.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i16.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i16.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i16.Sort2(v_5, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i16.Sort2(v_5, v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i16.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i16.Sort2(v_1, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i16.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i16.Sort2(v_9, v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i16.Sort2(v_9, v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i16.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i16.Sort2(v_13, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i16.Sort2(v_13, v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i16.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i16.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i16.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i16.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i16.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i16.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i16.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i16.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i16.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i16.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i16.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i16.Sort2(v_11, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i16.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i16.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i16.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i16.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i16.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i16.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i16.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i16.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i16.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i16.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i16.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i16.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i16.Sort2(v_7, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i16.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i16.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i16.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i16.Sort2(v_7, v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i16.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i16.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i16.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i16.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i16.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i16.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i16.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i16.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i16.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i16.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i16.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i16.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
 			}
 		}
 	}
+	i16.Leave()
 }
 
 const (
-	step_i32_Sort16_4_0_plain   = kernel.Sort16
-	levels_i32_Sort16_4_0_plain = 4
-	sorted_i32_Sort16_4_0_plain = 0
+	step_i32_Sort6_6_3_0_plain   = kernel.Sort6
+	width_i32_Sort6_6_3_0_plain  = 6
+	levels_i32_Sort6_6_3_0_plain = 3
+	sorted_i32_Sort6_6_3_0_plain = 0
 
-	width_i32_Sort16_4_0_plain  = 1 << levels_i32_Sort16_4_0_plain
-	cleans_i32_Sort16_4_0_plain = sorted_i32_Sort16_4_0_plain / levels_i32_Sort16_4_0_plain * levels_i32_Sort16_4_0_plain
+	cleans_i32_Sort6_6_3_0_plain = sorted_i32_Sort6_6_3_0_plain / levels_i32_Sort6_6_3_0_plain * levels_i32_Sort6_6_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_4_0_plain] = apply_i32_Sort16_4_0_plain
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_plain] = apply_i32_Sort6_6_3_0_plain
 }
 
-func apply_i32_Sort16_4_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Sort16_4_0_plain; offsets = offsets[width_i32_Sort16_4_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
+func apply_i32_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort6_6_3_0_plain {
+			rows := (*[width_i32_Sort6_6_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i32.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
 			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i32.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i32.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i32.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i32.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i32.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i32.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i32.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i32.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i32.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i32.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i32.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i32.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i32.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i32.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i32.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i32.Sort2(v_4, v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i32.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i32.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i32.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i32.Sort2(v_8, v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i32.Sort2(v_10, v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i32.Sort2(v_12, v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i32.Sort2(v_14, v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i32.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i32.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i32.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i32.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i32.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i32.Sort2(v_5, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i32.Sort2(v_5, v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i32.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i32.Sort2(v_1, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i32.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i32.Sort2(v_9, v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i32.Sort2(v_9, v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i32.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i32.Sort2(v_13, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i32.Sort2(v_13, v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i32.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i32.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i32.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i32.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i32.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i32.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i32.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i32.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i32.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i32.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i32.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i32.Sort2(v_11, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i32.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i32.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i32.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i32.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i32.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i32.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i32.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i32.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i32.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i32.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i32.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i32.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i32.Sort2(v_7, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i32.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i32.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i32.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i32.Sort2(v_7, v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i32.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i32.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i32.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i32.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i32.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i32.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i32.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i32.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i32.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i32.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i32.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i32.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
 			}
 		}
 	}
+	i32.Leave()
 }
 
 const (
-	step_i64_Sort16_4_0_plain   = kernel.Sort16
-	levels_i64_Sort16_4_0_plain = 4
-	sorted_i64_Sort16_4_0_plain = 0
+	step_i64_Sort6_6_3_0_plain   = kernel.Sort6
+	width_i64_Sort6_6_3_0_plain  = 6
+	levels_i64_Sort6_6_3_0_plain = 3
+	sorted_i64_Sort6_6_3_0_plain = 0
 
-	width_i64_Sort16_4_0_plain  = 1 << levels_i64_Sort16_4_0_plain
-	cleans_i64_Sort16_4_0_plain = sorted_i64_Sort16_4_0_plain / levels_i64_Sort16_4_0_plain * levels_i64_Sort16_4_0_plain
+	cleans_i64_Sort6_6_3_0_plain = sorted_i64_Sort6_6_3_0_plain / levels_i64_Sort6_6_3_0_plain * levels_i64_Sort6_6_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_4_0_plain] = apply_i64_Sort16_4_0_plain
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_plain] = apply_i64_Sort6_6_3_0_plain
 }
 
-func apply_i64_Sort16_4_0_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Sort16_4_0_plain; offsets = offsets[width_i64_Sort16_4_0_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
+func apply_i64_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort6_6_3_0_plain {
+			rows := (*[width_i64_Sort6_6_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 i64.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
 			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i64.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i64.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i64.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i64.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i64.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i64.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i64.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i64.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i64.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i64.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i64.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i64.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i64.Sort2(v_0, v_1)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i64.Sort2(v_4, v_5)
+								}
 							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i64.Sort2(v_2, v_3)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i64.Sort2(v_4, v_5)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i64.Sort2(v_6, v_7)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i64.Sort2(v_8, v_9)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i64.Sort2(v_10, v_11)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i64.Sort2(v_12, v_13)
-							}
-						}
-						switch {
-						default:
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i64.Sort2(v_14, v_15)
-							}
-						}
-						switch {
-						default:
 						}
 					}
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i64.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i64.Sort2(v_1, v_3)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i64.Sort2(v_1, v_3)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
 								}
 							}
 						}
 					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i64.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i64.Sort2(v_5, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i64.Sort2(v_5, v_6)
-											}
-										}
-									}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i64.Sort2(v_1, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i64.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i64.Sort2(v_9, v_11)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i64.Sort2(v_9, v_10)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
 								}
 							}
 						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i64.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i64.Sort2(v_13, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i64.Sort2(v_13, v_14)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
 								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i64.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i64.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i64.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i64.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i64.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i64.Sort2(v_3, v_5)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i64.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i64.Sort2(v_5, v_6)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i64.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i64.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i64.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i64.Sort2(v_11, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i64.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i64.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i64.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i64.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i64.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i64.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i64.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i64.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i64.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i64.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i64.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i64.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i64.Sort2(v_7, v_15)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i64.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i64.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i64.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i64.Sort2(v_7, v_11)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i64.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i64.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i64.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i64.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i64.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i64.Sort2(v_11, v_13)
-											}
-										}
-									}
-								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i64.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i64.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i64.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i64.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i64.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i64.Sort2(v_13, v_14)
-											}
-										}
-									}
-								}
-							}
-						}
-					}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
 			}
 		}
 	}
+	i64.Leave()
 }
 
 const (
-	step_i8_Merge8_3_2_plain   = kernel.Merge8
-	levels_i8_Merge8_3_2_plain = 3
-	sorted_i8_Merge8_3_2_plain = 2
+	step_i8_Sort8_8_3_0_plain   = kernel.Sort8
+	width_i8_Sort8_8_3_0_plain  = 8
+	levels_i8_Sort8_8_3_0_plain = 3
+	sorted_i8_Sort8_8_3_0_plain = 0
 
-	width_i8_Merge8_3_2_plain  = 1 << levels_i8_Merge8_3_2_plain
-	cleans_i8_Merge8_3_2_plain = sorted_i8_Merge8_3_2_plain / levels_i8_Merge8_3_2_plain * levels_i8_Merge8_3_2_plain
+	cleans_i8_Sort8_8_3_0_plain = sorted_i8_Sort8_8_3_0_plain / levels_i8_Sort8_8_3_0_plain * levels_i8_Sort8_8_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_3_2_plain] = apply_i8_Merge8_3_2_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_plain] = apply_i8_Sort8_8_3_0_plain
 }
 
-func apply_i8_Merge8_3_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Merge8_3_2_plain; offsets = offsets[width_i8_Merge8_3_2_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
+func apply_i8_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort8_8_3_0_plain {
+			rows := (*[width_i8_Sort8_8_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
 			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i8.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i8.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i8.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i8.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i8.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i8.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i8.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i8.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i8.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i8.Sort2(v_3, v_5)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i8.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i8.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i8.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i8.Sort2(v_6, v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i8.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i8.Sort2(v_5, v_6)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i8.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i8.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i8.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i8.Sort2(v_5, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i8.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i8.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i8.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i8.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[7]), v_7)
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i16_Merge8_3_2_plain   = kernel.Merge8
-	levels_i16_Merge8_3_2_plain = 3
-	sorted_i16_Merge8_3_2_plain = 2
+	step_i16_Sort8_8_3_0_plain   = kernel.Sort8
+	width_i16_Sort8_8_3_0_plain  = 8
+	levels_i16_Sort8_8_3_0_plain = 3
+	sorted_i16_Sort8_8_3_0_plain = 0
 
-	width_i16_Merge8_3_2_plain  = 1 << levels_i16_Merge8_3_2_plain
-	cleans_i16_Merge8_3_2_plain = sorted_i16_Merge8_3_2_plain / levels_i16_Merge8_3_2_plain * levels_i16_Merge8_3_2_plain
+	cleans_i16_Sort8_8_3_0_plain = sorted_i16_Sort8_8_3_0_plain / levels_i16_Sort8_8_3_0_plain * levels_i16_Sort8_8_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_3_2_plain] = apply_i16_Merge8_3_2_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_plain] = apply_i16_Sort8_8_3_0_plain
 }
 
-func apply_i16_Merge8_3_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Merge8_3_2_plain; offsets = offsets[width_i16_Merge8_3_2_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
+func apply_i16_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort8_8_3_0_plain {
+			rows := (*[width_i16_Sort8_8_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
 			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i16.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i16.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i16.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i16.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i16.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i16.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i16.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i16.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i16.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i16.Sort2(v_3, v_5)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i16.Sort2(v_0, v_1)
 								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i16.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i16.Sort2(v_5, v_6)
-											}
-										}
-									}
+								{
+									v_2, v_3 = i16.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i16.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i16.Sort2(v_6, v_7)
 								}
 							}
 						}
 					}
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-		}
-	}
-}
-
-const (
-	step_i32_Merge8_3_2_plain   = kernel.Merge8
-	levels_i32_Merge8_3_2_plain = 3
-	sorted_i32_Merge8_3_2_plain = 2
-
-	width_i32_Merge8_3_2_plain  = 1 << levels_i32_Merge8_3_2_plain
-	cleans_i32_Merge8_3_2_plain = sorted_i32_Merge8_3_2_plain / levels_i32_Merge8_3_2_plain * levels_i32_Merge8_3_2_plain
-)
-
-func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_3_2_plain] = apply_i32_Merge8_3_2_plain
-}
-
-func apply_i32_Merge8_3_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Merge8_3_2_plain; offsets = offsets[width_i32_Merge8_3_2_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
-			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i32.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i32.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i32.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i32.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i32.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i32.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i32.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i32.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i32.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i32.Sort2(v_3, v_5)
-											}
-										}
-									}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i16.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i16.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i16.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i16.Sort2(v_5, v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i32.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i32.Sort2(v_5, v_6)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i16.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i16.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i16.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i16.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[7]), v_7)
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
 			}
 		}
 	}
+	i16.Leave()
 }
 
 const (
-	step_i64_Merge8_3_2_plain   = kernel.Merge8
-	levels_i64_Merge8_3_2_plain = 3
-	sorted_i64_Merge8_3_2_plain = 2
+	step_i32_Sort8_8_3_0_plain   = kernel.Sort8
+	width_i32_Sort8_8_3_0_plain  = 8
+	levels_i32_Sort8_8_3_0_plain = 3
+	sorted_i32_Sort8_8_3_0_plain = 0
 
-	width_i64_Merge8_3_2_plain  = 1 << levels_i64_Merge8_3_2_plain
-	cleans_i64_Merge8_3_2_plain = sorted_i64_Merge8_3_2_plain / levels_i64_Merge8_3_2_plain * levels_i64_Merge8_3_2_plain
+	cleans_i32_Sort8_8_3_0_plain = sorted_i32_Sort8_8_3_0_plain / levels_i32_Sort8_8_3_0_plain * levels_i32_Sort8_8_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_3_2_plain] = apply_i64_Merge8_3_2_plain
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_plain] = apply_i32_Sort8_8_3_0_plain
 }
 
-func apply_i64_Merge8_3_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Merge8_3_2_plain; offsets = offsets[width_i64_Merge8_3_2_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
+func apply_i32_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort8_8_3_0_plain {
+			rows := (*[width_i32_Sort8_8_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
 			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i64.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i64.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i64.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i64.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i64.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i64.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i64.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i64.Sort2(v_3, v_7)
-							}
-						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i64.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i64.Sort2(v_3, v_5)
-											}
-										}
-									}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i32.Sort2(v_0, v_1)
 								}
-							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i64.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i64.Sort2(v_5, v_6)
-											}
-										}
-									}
+								{
+									v_2, v_3 = i32.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i32.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i32.Sort2(v_6, v_7)
 								}
 							}
 						}
 					}
 				}
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-		}
-	}
-}
-
-const (
-	step_i8_Merge16_4_3_plain   = kernel.Merge16
-	levels_i8_Merge16_4_3_plain = 4
-	sorted_i8_Merge16_4_3_plain = 3
-
-	width_i8_Merge16_4_3_plain  = 1 << levels_i8_Merge16_4_3_plain
-	cleans_i8_Merge16_4_3_plain = sorted_i8_Merge16_4_3_plain / levels_i8_Merge16_4_3_plain * levels_i8_Merge16_4_3_plain
-)
-
-func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_4_3_plain] = apply_i8_Merge16_4_3_plain
-}
-
-func apply_i8_Merge16_4_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Merge16_4_3_plain; offsets = offsets[width_i8_Merge16_4_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
-			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i8.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i8.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i8.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i8.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i8.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i8.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i8.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i8.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i8.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i8.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i8.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i8.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i8.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i8.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i8.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i8.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i8.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i8.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i8.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i8.Sort2(v_7, v_15)
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i32.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i32.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i32.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i32.Sort2(v_5, v_7)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i8.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i8.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i8.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i8.Sort2(v_7, v_11)
-											}
-										}
-									}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i8.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i8.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i8.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i8.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i8.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i8.Sort2(v_11, v_13)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i32.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i32.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i32.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i32.Sort2(v_3, v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i8.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i8.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i8.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i8.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i8.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i8.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i8.Sort2(v_13, v_14)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[15]), v_15)
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
 			}
 		}
 	}
+	i32.Leave()
 }
 
 const (
-	step_i16_Merge16_4_3_plain   = kernel.Merge16
-	levels_i16_Merge16_4_3_plain = 4
-	sorted_i16_Merge16_4_3_plain = 3
+	step_i64_Sort8_8_3_0_plain   = kernel.Sort8
+	width_i64_Sort8_8_3_0_plain  = 8
+	levels_i64_Sort8_8_3_0_plain = 3
+	sorted_i64_Sort8_8_3_0_plain = 0
 
-	width_i16_Merge16_4_3_plain  = 1 << levels_i16_Merge16_4_3_plain
-	cleans_i16_Merge16_4_3_plain = sorted_i16_Merge16_4_3_plain / levels_i16_Merge16_4_3_plain * levels_i16_Merge16_4_3_plain
+	cleans_i64_Sort8_8_3_0_plain = sorted_i64_Sort8_8_3_0_plain / levels_i64_Sort8_8_3_0_plain * levels_i64_Sort8_8_3_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_4_3_plain] = apply_i16_Merge16_4_3_plain
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_plain] = apply_i64_Sort8_8_3_0_plain
 }
 
-func apply_i16_Merge16_4_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Merge16_4_3_plain; offsets = offsets[width_i16_Merge16_4_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
+func apply_i64_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort8_8_3_0_plain {
+			rows := (*[width_i64_Sort8_8_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
 			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i16.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i16.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i16.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i16.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i16.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i16.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i16.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i16.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i16.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i16.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i16.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i16.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i16.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i16.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i16.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i16.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i16.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i16.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i16.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i16.Sort2(v_7, v_15)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i64.Sort2(v_6, v_7)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i16.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i16.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i16.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i16.Sort2(v_7, v_11)
-											}
-										}
-									}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i64.Sort2(v_5, v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i16.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i16.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i16.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i16.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i16.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i16.Sort2(v_11, v_13)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i16.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i16.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i16.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i16.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i16.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i16.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i16.Sort2(v_13, v_14)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[15]), v_15)
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
 			}
 		}
 	}
+	i64.Leave()
 }
 
 const (
-	step_i32_Merge16_4_3_plain   = kernel.Merge16
-	levels_i32_Merge16_4_3_plain = 4
-	sorted_i32_Merge16_4_3_plain = 3
+	step_i8_Sort10_10_4_0_plain   = kernel.Sort10
+	width_i8_Sort10_10_4_0_plain  = 10
+	levels_i8_Sort10_10_4_0_plain = 4
+	sorted_i8_Sort10_10_4_0_plain = 0
 
-	width_i32_Merge16_4_3_plain  = 1 << levels_i32_Merge16_4_3_plain
-	cleans_i32_Merge16_4_3_plain = sorted_i32_Merge16_4_3_plain / levels_i32_Merge16_4_3_plain * levels_i32_Merge16_4_3_plain
+	cleans_i8_Sort10_10_4_0_plain = sorted_i8_Sort10_10_4_0_plain / levels_i8_Sort10_10_4_0_plain * levels_i8_Sort10_10_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_4_3_plain] = apply_i32_Merge16_4_3_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_plain] = apply_i8_Sort10_10_4_0_plain
 }
 
-func apply_i32_Merge16_4_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Merge16_4_3_plain; offsets = offsets[width_i32_Merge16_4_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
+func apply_i8_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort10_10_4_0_plain {
+			rows := (*[width_i8_Sort10_10_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i8.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i8.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i8.Load(unsafe.Add(group, rows[9]))
+				}
 			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i32.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i32.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i32.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i32.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i32.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i32.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i32.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i32.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i32.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i32.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i32.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i32.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i32.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i32.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i32.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i32.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i32.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i32.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i32.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i32.Sort2(v_7, v_15)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i8.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i8.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i8.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i8.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i8.Sort2(v_8, v_9)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i32.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i32.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i32.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i32.Sort2(v_7, v_11)
-											}
-										}
-									}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i8.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i8.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i8.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i8.Sort2(v_5, v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i32.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i32.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i32.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i32.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i32.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i32.Sort2(v_11, v_13)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i32.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i32.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i32.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i32.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i32.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i32.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i32.Sort2(v_13, v_14)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i8.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i8.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i8.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i8.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i8.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i8.Sort2(v_1, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i8.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i8.Sort2(v_5, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i8.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i8.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i8.Sort2(v_7, v_8)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[15]), v_15)
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[9]), v_9)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i64_Merge16_4_3_plain   = kernel.Merge16
-	levels_i64_Merge16_4_3_plain = 4
-	sorted_i64_Merge16_4_3_plain = 3
+	step_i16_Sort10_10_4_0_plain   = kernel.Sort10
+	width_i16_Sort10_10_4_0_plain  = 10
+	levels_i16_Sort10_10_4_0_plain = 4
+	sorted_i16_Sort10_10_4_0_plain = 0
 
-	width_i64_Merge16_4_3_plain  = 1 << levels_i64_Merge16_4_3_plain
-	cleans_i64_Merge16_4_3_plain = sorted_i64_Merge16_4_3_plain / levels_i64_Merge16_4_3_plain * levels_i64_Merge16_4_3_plain
+	cleans_i16_Sort10_10_4_0_plain = sorted_i16_Sort10_10_4_0_plain / levels_i16_Sort10_10_4_0_plain * levels_i16_Sort10_10_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_4_3_plain] = apply_i64_Merge16_4_3_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_plain] = apply_i16_Sort10_10_4_0_plain
 }
 
-func apply_i64_Merge16_4_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Merge16_4_3_plain; offsets = offsets[width_i64_Merge16_4_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
+func apply_i16_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort10_10_4_0_plain {
+			rows := (*[width_i16_Sort10_10_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i16.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i16.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i16.Load(unsafe.Add(group, rows[9]))
+				}
 			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i64.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i64.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i64.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i64.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i64.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i64.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i64.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i64.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i64.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i64.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i64.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i64.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i64.Sort2(v_0, v_8)
-							}
-							{
-								v_1, v_9 = i64.Sort2(v_1, v_9)
-							}
-							{
-								v_2, v_10 = i64.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i64.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i64.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i64.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i64.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i64.Sort2(v_7, v_15)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i16.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i16.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i16.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i16.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i16.Sort2(v_8, v_9)
+								}
 							}
 						}
-						switch {
-						default:
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_4, v_8 =
-													i64.Sort2(v_4, v_8)
-											}
-											{
-												v_5, v_9 =
-													i64.Sort2(v_5, v_9)
-											}
-											{
-												v_6, v_10 =
-													i64.Sort2(v_6, v_10)
-											}
-											{
-												v_7, v_11 =
-													i64.Sort2(v_7, v_11)
-											}
-										}
-									}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i16.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i16.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i16.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i16.Sort2(v_5, v_7)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_2, v_4 =
-													i64.Sort2(v_2, v_4)
-											}
-											{
-												v_3, v_5 =
-													i64.Sort2(v_3, v_5)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_6, v_8 =
-													i64.Sort2(v_6, v_8)
-											}
-											{
-												v_7, v_9 =
-													i64.Sort2(v_7, v_9)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_10, v_12 =
-													i64.Sort2(v_10, v_12)
-											}
-											{
-												v_11, v_13 =
-													i64.Sort2(v_11, v_13)
-											}
-										}
-									}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
 								}
 							}
-							{
-								switch {
-								default:
-									{
-										switch {
-										default:
-											{
-												v_1, v_2 =
-													i64.Sort2(v_1, v_2)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_3, v_4 =
-													i64.Sort2(v_3, v_4)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_5, v_6 =
-													i64.Sort2(v_5, v_6)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_7, v_8 =
-													i64.Sort2(v_7, v_8)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_9, v_10 =
-													i64.Sort2(v_9, v_10)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_11, v_12 =
-													i64.Sort2(v_11, v_12)
-											}
-										}
-									}
-									{
-										switch {
-										default:
-											{
-												v_13, v_14 =
-													i64.Sort2(v_13, v_14)
-											}
-										}
-									}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i16.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i16.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i16.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i16.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i16.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i16.Sort2(v_1, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i16.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i16.Sort2(v_5, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i16.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i16.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i16.Sort2(v_7, v_8)
 								}
 							}
 						}
 					}
 				}
 			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
+			switch {
+			default:
 			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[15]), v_15)
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[9]), v_9)
+				}
 			}
 		}
 	}
+	i16.Leave()
 }
 
 const (
-	step_i8_Clean4_2_2_plain   = kernel.Clean4
-	levels_i8_Clean4_2_2_plain = 2
-	sorted_i8_Clean4_2_2_plain = 2
+	step_i32_Sort10_10_4_0_plain   = kernel.Sort10
+	width_i32_Sort10_10_4_0_plain  = 10
+	levels_i32_Sort10_10_4_0_plain = 4
+	sorted_i32_Sort10_10_4_0_plain = 0
 
-	width_i8_Clean4_2_2_plain  = 1 << levels_i8_Clean4_2_2_plain
-	cleans_i8_Clean4_2_2_plain = sorted_i8_Clean4_2_2_plain / levels_i8_Clean4_2_2_plain * levels_i8_Clean4_2_2_plain
+	cleans_i32_Sort10_10_4_0_plain = sorted_i32_Sort10_10_4_0_plain / levels_i32_Sort10_10_4_0_plain * levels_i32_Sort10_10_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_2_2_plain] = apply_i8_Clean4_2_2_plain
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_plain] = apply_i32_Sort10_10_4_0_plain
 }
 
-func apply_i8_Clean4_2_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Clean4_2_2_plain; offsets = offsets[width_i8_Clean4_2_2_plain:] {
-		var v_0, v_1, v_2, v_3 i8.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
+func apply_i32_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort10_10_4_0_plain {
+			rows := (*[width_i32_Sort10_10_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i32.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i32.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i32.Load(unsafe.Add(group, rows[9]))
+				}
 			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i8.Sort2(v_0, v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i32.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i32.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i32.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i32.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i32.Sort2(v_8, v_9)
+								}
 							}
-							{
-								v_1, v_3 = i8.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i32.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i32.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i32.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i32.Sort2(v_5, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i32.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i32.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i32.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i32.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i32.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i32.Sort2(v_1, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i32.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i32.Sort2(v_5, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i32.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i32.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i32.Sort2(v_7, v_8)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i8.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i8.Sort2(v_2, v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[9]), v_9)
+				}
 			}
 		}
 	}
+	i32.Leave()
 }
 
 const (
-	step_i16_Clean4_2_2_plain   = kernel.Clean4
-	levels_i16_Clean4_2_2_plain = 2
-	sorted_i16_Clean4_2_2_plain = 2
+	step_i64_Sort10_10_4_0_plain   = kernel.Sort10
+	width_i64_Sort10_10_4_0_plain  = 10
+	levels_i64_Sort10_10_4_0_plain = 4
+	sorted_i64_Sort10_10_4_0_plain = 0
 
-	width_i16_Clean4_2_2_plain  = 1 << levels_i16_Clean4_2_2_plain
-	cleans_i16_Clean4_2_2_plain = sorted_i16_Clean4_2_2_plain / levels_i16_Clean4_2_2_plain * levels_i16_Clean4_2_2_plain
+	cleans_i64_Sort10_10_4_0_plain = sorted_i64_Sort10_10_4_0_plain / levels_i64_Sort10_10_4_0_plain * levels_i64_Sort10_10_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_2_2_plain] = apply_i16_Clean4_2_2_plain
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_plain] = apply_i64_Sort10_10_4_0_plain
 }
 
-func apply_i16_Clean4_2_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Clean4_2_2_plain; offsets = offsets[width_i16_Clean4_2_2_plain:] {
-		var v_0, v_1, v_2, v_3 i16.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
+func apply_i64_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort10_10_4_0_plain {
+			rows := (*[width_i64_Sort10_10_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 i64.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i64.Load(unsafe.Add(group, rows[9]))
+				}
 			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i16.Sort2(v_0, v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i64.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i64.Sort2(v_8, v_9)
+								}
 							}
-							{
-								v_1, v_3 = i16.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i64.Sort2(v_5, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i64.Sort2(v_1, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i64.Sort2(v_5, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i64.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i64.Sort2(v_7, v_8)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i16.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i16.Sort2(v_2, v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
 			}
 		}
 	}
+	i64.Leave()
 }
 
 const (
-	step_i32_Clean4_2_2_plain   = kernel.Clean4
-	levels_i32_Clean4_2_2_plain = 2
-	sorted_i32_Clean4_2_2_plain = 2
+	step_i8_Sort12_12_4_0_plain   = kernel.Sort12
+	width_i8_Sort12_12_4_0_plain  = 12
+	levels_i8_Sort12_12_4_0_plain = 4
+	sorted_i8_Sort12_12_4_0_plain = 0
 
-	width_i32_Clean4_2_2_plain  = 1 << levels_i32_Clean4_2_2_plain
-	cleans_i32_Clean4_2_2_plain = sorted_i32_Clean4_2_2_plain / levels_i32_Clean4_2_2_plain * levels_i32_Clean4_2_2_plain
+	cleans_i8_Sort12_12_4_0_plain = sorted_i8_Sort12_12_4_0_plain / levels_i8_Sort12_12_4_0_plain * levels_i8_Sort12_12_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_2_2_plain] = apply_i32_Clean4_2_2_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_plain] = apply_i8_Sort12_12_4_0_plain
 }
 
-func apply_i32_Clean4_2_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Clean4_2_2_plain; offsets = offsets[width_i32_Clean4_2_2_plain:] {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
+func apply_i8_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort12_12_4_0_plain {
+			rows := (*[width_i8_Sort12_12_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i8.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i8.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i8.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i8.Load(unsafe.Add(group, rows[11]))
+				}
 			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i32.Sort2(v_0, v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i8.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i8.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i8.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i8.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i8.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i8.Sort2(v_10, v_11)
+								}
 							}
-							{
-								v_1, v_3 = i32.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i8.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i8.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i8.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i8.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i8.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i8.Sort2(v_9, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i8.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i8.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i8.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i8.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i8.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i8.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i8.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i8.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i8.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i8.Sort2(v_3, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i8.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i8.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i8.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i8.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i8.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i8.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i8.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i8.Sort2(v_9, v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i32.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i32.Sort2(v_2, v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[11]), v_11)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i64_Clean4_2_2_plain   = kernel.Clean4
-	levels_i64_Clean4_2_2_plain = 2
-	sorted_i64_Clean4_2_2_plain = 2
+	step_i16_Sort12_12_4_0_plain   = kernel.Sort12
+	width_i16_Sort12_12_4_0_plain  = 12
+	levels_i16_Sort12_12_4_0_plain = 4
+	sorted_i16_Sort12_12_4_0_plain = 0
 
-	width_i64_Clean4_2_2_plain  = 1 << levels_i64_Clean4_2_2_plain
-	cleans_i64_Clean4_2_2_plain = sorted_i64_Clean4_2_2_plain / levels_i64_Clean4_2_2_plain * levels_i64_Clean4_2_2_plain
+	cleans_i16_Sort12_12_4_0_plain = sorted_i16_Sort12_12_4_0_plain / levels_i16_Sort12_12_4_0_plain * levels_i16_Sort12_12_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_2_2_plain] = apply_i64_Clean4_2_2_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_plain] = apply_i16_Sort12_12_4_0_plain
 }
 
-func apply_i64_Clean4_2_2_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Clean4_2_2_plain; offsets = offsets[width_i64_Clean4_2_2_plain:] {
-		var v_0, v_1, v_2, v_3 i64.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
+func apply_i16_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort12_12_4_0_plain {
+			rows := (*[width_i16_Sort12_12_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i16.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i16.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i16.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i16.Load(unsafe.Add(group, rows[11]))
+				}
 			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i64.Sort2(v_0, v_2)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i16.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i16.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i16.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i16.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i16.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i16.Sort2(v_10, v_11)
+								}
 							}
-							{
-								v_1, v_3 = i64.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i16.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i16.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i16.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i16.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i16.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i16.Sort2(v_9, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i16.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i16.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i16.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i16.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i16.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i16.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i16.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i16.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i16.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i16.Sort2(v_3, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i16.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i16.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i16.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i16.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i16.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i16.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i16.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i16.Sort2(v_9, v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i64.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i64.Sort2(v_2, v_3)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[11]), v_11)
+				}
 			}
 		}
 	}
+	i16.Leave()
 }
 
 const (
-	step_i8_Clean8_3_3_plain   = kernel.Clean8
-	levels_i8_Clean8_3_3_plain = 3
-	sorted_i8_Clean8_3_3_plain = 3
+	step_i32_Sort12_12_4_0_plain   = kernel.Sort12
+	width_i32_Sort12_12_4_0_plain  = 12
+	levels_i32_Sort12_12_4_0_plain = 4
+	sorted_i32_Sort12_12_4_0_plain = 0
 
-	width_i8_Clean8_3_3_plain  = 1 << levels_i8_Clean8_3_3_plain
-	cleans_i8_Clean8_3_3_plain = sorted_i8_Clean8_3_3_plain / levels_i8_Clean8_3_3_plain * levels_i8_Clean8_3_3_plain
+	cleans_i32_Sort12_12_4_0_plain = sorted_i32_Sort12_12_4_0_plain / levels_i32_Sort12_12_4_0_plain * levels_i32_Sort12_12_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_3_3_plain] = apply_i8_Clean8_3_3_plain
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_plain] = apply_i32_Sort12_12_4_0_plain
 }
 
-func apply_i8_Clean8_3_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Clean8_3_3_plain; offsets = offsets[width_i8_Clean8_3_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
+func apply_i32_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort12_12_4_0_plain {
+			rows := (*[width_i32_Sort12_12_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i32.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i32.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i32.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i32.Load(unsafe.Add(group, rows[11]))
+				}
 			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i8.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i8.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i8.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i8.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i8.Sort2(v_0, v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i32.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i32.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i32.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i32.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i32.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i32.Sort2(v_10, v_11)
+								}
 							}
-							{
-								v_1, v_5 = i8.Sort2(v_1, v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i32.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i32.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i32.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i32.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i32.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i32.Sort2(v_9, v_11)
+								}
 							}
-							{
-								v_2, v_6 = i8.Sort2(v_2, v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i32.Sort2(v_9, v_10)
+								}
 							}
-							{
-								v_3, v_7 = i8.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i32.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i32.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i32.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i32.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i32.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i32.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i32.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i32.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i32.Sort2(v_3, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i32.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i32.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i32.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i32.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i32.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i32.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i32.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i32.Sort2(v_9, v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i8.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i8.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i8.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i8.Sort2(v_5, v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i8.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i8.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i8.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i8.Sort2(v_6, v_7)
-							}
-						}
-					}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[11]), v_11)
+				}
 			}
 		}
 	}
+	i32.Leave()
 }
 
 const (
-	step_i16_Clean8_3_3_plain   = kernel.Clean8
-	levels_i16_Clean8_3_3_plain = 3
-	sorted_i16_Clean8_3_3_plain = 3
+	step_i64_Sort12_12_4_0_plain   = kernel.Sort12
+	width_i64_Sort12_12_4_0_plain  = 12
+	levels_i64_Sort12_12_4_0_plain = 4
+	sorted_i64_Sort12_12_4_0_plain = 0
 
-	width_i16_Clean8_3_3_plain  = 1 << levels_i16_Clean8_3_3_plain
-	cleans_i16_Clean8_3_3_plain = sorted_i16_Clean8_3_3_plain / levels_i16_Clean8_3_3_plain * levels_i16_Clean8_3_3_plain
+	cleans_i64_Sort12_12_4_0_plain = sorted_i64_Sort12_12_4_0_plain / levels_i64_Sort12_12_4_0_plain * levels_i64_Sort12_12_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_3_3_plain] = apply_i16_Clean8_3_3_plain
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_plain] = apply_i64_Sort12_12_4_0_plain
 }
 
-func apply_i16_Clean8_3_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Clean8_3_3_plain; offsets = offsets[width_i16_Clean8_3_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
+func apply_i64_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort12_12_4_0_plain {
+			rows := (*[width_i64_Sort12_12_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i64.Load(unsafe.Add(group, rows[11]))
+				}
 			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i16.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i16.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i16.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i16.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i16.Sort2(v_0, v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i64.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i64.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i64.Sort2(v_10, v_11)
+								}
 							}
-							{
-								v_1, v_5 = i16.Sort2(v_1, v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i64.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i64.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i64.Sort2(v_9, v_11)
+								}
 							}
-							{
-								v_2, v_6 = i16.Sort2(v_2, v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i64.Sort2(v_9, v_10)
+								}
 							}
-							{
-								v_3, v_7 = i16.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i64.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i64.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i64.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i64.Sort2(v_3, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i64.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i64.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i64.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i64.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i64.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i64.Sort2(v_9, v_10)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i16.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i16.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i16.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i16.Sort2(v_5, v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i16.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i16.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i16.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i16.Sort2(v_6, v_7)
-							}
-						}
-					}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
 			}
 		}
 	}
+	i64.Leave()
 }
 
 const (
-	step_i32_Clean8_3_3_plain   = kernel.Clean8
-	levels_i32_Clean8_3_3_plain = 3
-	sorted_i32_Clean8_3_3_plain = 3
+	step_i8_Sort16_16_4_0_plain   = kernel.Sort16
+	width_i8_Sort16_16_4_0_plain  = 16
+	levels_i8_Sort16_16_4_0_plain = 4
+	sorted_i8_Sort16_16_4_0_plain = 0
 
-	width_i32_Clean8_3_3_plain  = 1 << levels_i32_Clean8_3_3_plain
-	cleans_i32_Clean8_3_3_plain = sorted_i32_Clean8_3_3_plain / levels_i32_Clean8_3_3_plain * levels_i32_Clean8_3_3_plain
+	cleans_i8_Sort16_16_4_0_plain = sorted_i8_Sort16_16_4_0_plain / levels_i8_Sort16_16_4_0_plain * levels_i8_Sort16_16_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_3_3_plain] = apply_i32_Clean8_3_3_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_plain] = apply_i8_Sort16_16_4_0_plain
 }
 
-func apply_i32_Clean8_3_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Clean8_3_3_plain; offsets = offsets[width_i32_Clean8_3_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
+func apply_i8_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Sort16_16_4_0_plain {
+			rows := (*[width_i8_Sort16_16_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i8.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i8.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i8.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i8.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i8.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i8.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i8.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i8.Load(unsafe.Add(group, rows[15]))
+				}
 			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i32.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i32.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i32.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i32.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i32.Sort2(v_0, v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i8.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i8.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i8.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i8.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i8.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i8.Sort2(v_10, v_11)
+								}
+								{
+									v_12, v_13 = i8.Sort2(v_12, v_13)
+								}
+								{
+									v_14, v_15 = i8.Sort2(v_14, v_15)
+								}
 							}
-							{
-								v_1, v_5 = i32.Sort2(v_1, v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i8.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i8.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i8.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i8.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i8.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i8.Sort2(v_9, v_11)
+								}
+								{
+									v_12, v_14 = i8.Sort2(v_12, v_14)
+								}
+								{
+									v_13, v_15 = i8.Sort2(v_13, v_15)
+								}
 							}
-							{
-								v_2, v_6 = i32.Sort2(v_2, v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i8.Sort2(v_9, v_10)
+								}
+								{
+									v_13, v_14 = i8.Sort2(v_13, v_14)
+								}
 							}
-							{
-								v_3, v_7 = i32.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i8.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i8.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i8.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i8.Sort2(v_3, v_7)
+								}
+								{
+									v_8, v_12 = i8.Sort2(v_8, v_12)
+								}
+								{
+									v_9, v_13 = i8.Sort2(v_9, v_13)
+								}
+								{
+									v_10, v_14 = i8.Sort2(v_10, v_14)
+								}
+								{
+									v_11, v_15 = i8.Sort2(v_11, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+								{
+									v_10, v_12 = i8.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i8.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i8.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i8.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i8.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i8.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i8.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i8.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i8.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i8.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i8.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i8.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i8.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i8.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i8.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i8.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i8.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i8.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i8.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i8.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i8.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i8.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i8.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i8.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i8.Sort2(v_13, v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i32.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i32.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i32.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i32.Sort2(v_5, v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i32.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i32.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i32.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i32.Sort2(v_6, v_7)
-							}
-						}
-					}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[15]), v_15)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i64_Clean8_3_3_plain   = kernel.Clean8
-	levels_i64_Clean8_3_3_plain = 3
-	sorted_i64_Clean8_3_3_plain = 3
+	step_i16_Sort16_16_4_0_plain   = kernel.Sort16
+	width_i16_Sort16_16_4_0_plain  = 16
+	levels_i16_Sort16_16_4_0_plain = 4
+	sorted_i16_Sort16_16_4_0_plain = 0
 
-	width_i64_Clean8_3_3_plain  = 1 << levels_i64_Clean8_3_3_plain
-	cleans_i64_Clean8_3_3_plain = sorted_i64_Clean8_3_3_plain / levels_i64_Clean8_3_3_plain * levels_i64_Clean8_3_3_plain
+	cleans_i16_Sort16_16_4_0_plain = sorted_i16_Sort16_16_4_0_plain / levels_i16_Sort16_16_4_0_plain * levels_i16_Sort16_16_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_3_3_plain] = apply_i64_Clean8_3_3_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_plain] = apply_i16_Sort16_16_4_0_plain
 }
 
-func apply_i64_Clean8_3_3_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Clean8_3_3_plain; offsets = offsets[width_i64_Clean8_3_3_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
-		_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
+func apply_i16_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Sort16_16_4_0_plain {
+			rows := (*[width_i16_Sort16_16_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i16.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i16.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i16.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i16.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i16.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i16.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i16.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i16.Load(unsafe.Add(group, rows[15]))
+				}
 			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i64.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i64.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i64.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i64.Load(unsafe.Add(group, offsets[7]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i64.Sort2(v_0, v_4)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i16.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i16.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i16.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i16.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i16.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i16.Sort2(v_10, v_11)
+								}
+								{
+									v_12, v_13 = i16.Sort2(v_12, v_13)
+								}
+								{
+									v_14, v_15 = i16.Sort2(v_14, v_15)
+								}
 							}
-							{
-								v_1, v_5 = i64.Sort2(v_1, v_5)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i16.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i16.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i16.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i16.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i16.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i16.Sort2(v_9, v_11)
+								}
+								{
+									v_12, v_14 = i16.Sort2(v_12, v_14)
+								}
+								{
+									v_13, v_15 = i16.Sort2(v_13, v_15)
+								}
 							}
-							{
-								v_2, v_6 = i64.Sort2(v_2, v_6)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i16.Sort2(v_9, v_10)
+								}
+								{
+									v_13, v_14 = i16.Sort2(v_13, v_14)
+								}
 							}
-							{
-								v_3, v_7 = i64.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i16.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i16.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i16.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i16.Sort2(v_3, v_7)
+								}
+								{
+									v_8, v_12 = i16.Sort2(v_8, v_12)
+								}
+								{
+									v_9, v_13 = i16.Sort2(v_9, v_13)
+								}
+								{
+									v_10, v_14 = i16.Sort2(v_10, v_14)
+								}
+								{
+									v_11, v_15 = i16.Sort2(v_11, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+								{
+									v_10, v_12 = i16.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i16.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i16.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i16.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i16.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i16.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i16.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i16.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i16.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i16.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i16.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i16.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i16.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i16.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i16.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i16.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i16.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i16.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i16.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i16.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i16.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i16.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i16.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i16.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i16.Sort2(v_13, v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i64.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i64.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i64.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i64.Sort2(v_5, v_7)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i64.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i64.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i64.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i64.Sort2(v_6, v_7)
-							}
-						}
-					}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[7]), v_7)
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[15]), v_15)
+				}
 			}
 		}
 	}
+	i16.Leave()
 }
 
 const (
-	step_i8_Clean16_4_4_plain   = kernel.Clean16
-	levels_i8_Clean16_4_4_plain = 4
-	sorted_i8_Clean16_4_4_plain = 4
+	step_i32_Sort16_16_4_0_plain   = kernel.Sort16
+	width_i32_Sort16_16_4_0_plain  = 16
+	levels_i32_Sort16_16_4_0_plain = 4
+	sorted_i32_Sort16_16_4_0_plain = 0
 
-	width_i8_Clean16_4_4_plain  = 1 << levels_i8_Clean16_4_4_plain
-	cleans_i8_Clean16_4_4_plain = sorted_i8_Clean16_4_4_plain / levels_i8_Clean16_4_4_plain * levels_i8_Clean16_4_4_plain
+	cleans_i32_Sort16_16_4_0_plain = sorted_i32_Sort16_16_4_0_plain / levels_i32_Sort16_16_4_0_plain * levels_i32_Sort16_16_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_4_4_plain] = apply_i8_Clean16_4_4_plain
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_plain] = apply_i32_Sort16_16_4_0_plain
 }
 
-func apply_i8_Clean16_4_4_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i8_Clean16_4_4_plain; offsets = offsets[width_i8_Clean16_4_4_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i8.Load(unsafe.Add(group, offsets[0]))
+func apply_i32_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Sort16_16_4_0_plain {
+			rows := (*[width_i32_Sort16_16_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i32.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i32.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i32.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i32.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i32.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i32.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i32.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i32.Load(unsafe.Add(group, rows[15]))
+				}
 			}
-			{
-				v_1 = i8.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i8.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i8.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i8.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i8.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i8.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i8.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i8.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i8.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i8.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i8.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i8.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i8.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i8.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i8.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i8.Sort2(v_0, v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i32.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i32.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i32.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i32.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i32.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i32.Sort2(v_10, v_11)
+								}
+								{
+									v_12, v_13 = i32.Sort2(v_12, v_13)
+								}
+								{
+									v_14, v_15 = i32.Sort2(v_14, v_15)
+								}
 							}
-							{
-								v_1, v_9 = i8.Sort2(v_1, v_9)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i32.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i32.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i32.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i32.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i32.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i32.Sort2(v_9, v_11)
+								}
+								{
+									v_12, v_14 = i32.Sort2(v_12, v_14)
+								}
+								{
+									v_13, v_15 = i32.Sort2(v_13, v_15)
+								}
 							}
-							{
-								v_2, v_10 = i8.Sort2(v_2, v_10)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i32.Sort2(v_9, v_10)
+								}
+								{
+									v_13, v_14 = i32.Sort2(v_13, v_14)
+								}
 							}
-							{
-								v_3, v_11 = i8.Sort2(v_3, v_11)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i32.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i32.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i32.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i32.Sort2(v_3, v_7)
+								}
+								{
+									v_8, v_12 = i32.Sort2(v_8, v_12)
+								}
+								{
+									v_9, v_13 = i32.Sort2(v_9, v_13)
+								}
+								{
+									v_10, v_14 = i32.Sort2(v_10, v_14)
+								}
+								{
+									v_11, v_15 = i32.Sort2(v_11, v_15)
+								}
 							}
-							{
-								v_4, v_12 = i8.Sort2(v_4, v_12)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+								{
+									v_10, v_12 = i32.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i32.Sort2(v_11, v_13)
+								}
 							}
-							{
-								v_5, v_13 = i8.Sort2(v_5, v_13)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i32.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i32.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i32.Sort2(v_13, v_14)
+								}
 							}
-							{
-								v_6, v_14 = i8.Sort2(v_6, v_14)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i32.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i32.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i32.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i32.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i32.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i32.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i32.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i32.Sort2(v_7, v_15)
+								}
 							}
-							{
-								v_7, v_15 = i8.Sort2(v_7, v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i32.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i32.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i32.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i32.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i32.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i32.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i32.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i32.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i32.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i32.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i32.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i32.Sort2(v_13, v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i8.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i8.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i8.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i8.Sort2(v_3, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i8.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i8.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i8.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i8.Sort2(v_11, v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i8.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i8.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i8.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i8.Sort2(v_5, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i8.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i8.Sort2(v_9, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i8.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i8.Sort2(v_13, v_15)
-							}
-						}
-					}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i8.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i8.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i8.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i8.Sort2(v_6, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i8.Sort2(v_8, v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i8.Sort2(v_10, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i8.Sort2(v_12, v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i8.Sort2(v_14, v_15)
-							}
-						}
-					}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i8.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i8.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[15]), v_15)
+				}
 			}
 		}
 	}
+	i32.Leave()
 }
 
 const (
-	step_i16_Clean16_4_4_plain   = kernel.Clean16
-	levels_i16_Clean16_4_4_plain = 4
-	sorted_i16_Clean16_4_4_plain = 4
+	step_i64_Sort16_16_4_0_plain   = kernel.Sort16
+	width_i64_Sort16_16_4_0_plain  = 16
+	levels_i64_Sort16_16_4_0_plain = 4
+	sorted_i64_Sort16_16_4_0_plain = 0
 
-	width_i16_Clean16_4_4_plain  = 1 << levels_i16_Clean16_4_4_plain
-	cleans_i16_Clean16_4_4_plain = sorted_i16_Clean16_4_4_plain / levels_i16_Clean16_4_4_plain * levels_i16_Clean16_4_4_plain
+	cleans_i64_Sort16_16_4_0_plain = sorted_i64_Sort16_16_4_0_plain / levels_i64_Sort16_16_4_0_plain * levels_i64_Sort16_16_4_0_plain
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_4_4_plain] = apply_i16_Clean16_4_4_plain
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_plain] = apply_i64_Sort16_16_4_0_plain
 }
 
-func apply_i16_Clean16_4_4_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i16_Clean16_4_4_plain; offsets = offsets[width_i16_Clean16_4_4_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i16.Load(unsafe.Add(group, offsets[0]))
+func apply_i64_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Sort16_16_4_0_plain {
+			rows := (*[width_i64_Sort16_16_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i64.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i64.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i64.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i64.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i64.Load(unsafe.Add(group, rows[15]))
+				}
 			}
-			{
-				v_1 = i16.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i16.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i16.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i16.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i16.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i16.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i16.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i16.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i16.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i16.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i16.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i16.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i16.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i16.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i16.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i16.Sort2(v_0, v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = i64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = i64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = i64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = i64.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = i64.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = i64.Sort2(v_10, v_11)
+								}
+								{
+									v_12, v_13 = i64.Sort2(v_12, v_13)
+								}
+								{
+									v_14, v_15 = i64.Sort2(v_14, v_15)
+								}
 							}
-							{
-								v_1, v_9 = i16.Sort2(v_1, v_9)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = i64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = i64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = i64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = i64.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = i64.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = i64.Sort2(v_9, v_11)
+								}
+								{
+									v_12, v_14 = i64.Sort2(v_12, v_14)
+								}
+								{
+									v_13, v_15 = i64.Sort2(v_13, v_15)
+								}
 							}
-							{
-								v_2, v_10 = i16.Sort2(v_2, v_10)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i64.Sort2(v_9, v_10)
+								}
+								{
+									v_13, v_14 = i64.Sort2(v_13, v_14)
+								}
 							}
-							{
-								v_3, v_11 = i16.Sort2(v_3, v_11)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i64.Sort2(v_3, v_7)
+								}
+								{
+									v_8, v_12 = i64.Sort2(v_8, v_12)
+								}
+								{
+									v_9, v_13 = i64.Sort2(v_9, v_13)
+								}
+								{
+									v_10, v_14 = i64.Sort2(v_10, v_14)
+								}
+								{
+									v_11, v_15 = i64.Sort2(v_11, v_15)
+								}
 							}
-							{
-								v_4, v_12 = i16.Sort2(v_4, v_12)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+								{
+									v_10, v_12 = i64.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i64.Sort2(v_11, v_13)
+								}
 							}
-							{
-								v_5, v_13 = i16.Sort2(v_5, v_13)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = i64.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i64.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i64.Sort2(v_13, v_14)
+								}
 							}
-							{
-								v_6, v_14 = i16.Sort2(v_6, v_14)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i64.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i64.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i64.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i64.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i64.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i64.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i64.Sort2(v_7, v_15)
+								}
 							}
-							{
-								v_7, v_15 = i16.Sort2(v_7, v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i64.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i64.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i64.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i64.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i64.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i64.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i64.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i64.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i64.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i64.Sort2(v_13, v_14)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i16.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i16.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i16.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i16.Sort2(v_3, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i16.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i16.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i16.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i16.Sort2(v_11, v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i16.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i16.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i16.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i16.Sort2(v_5, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i16.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i16.Sort2(v_9, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i16.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i16.Sort2(v_13, v_15)
-							}
-						}
-					}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i16.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i16.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i16.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i16.Sort2(v_6, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i16.Sort2(v_8, v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i16.Sort2(v_10, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i16.Sort2(v_12, v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i16.Sort2(v_14, v_15)
-							}
-						}
-					}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i16.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i16.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[15]), v_15)
+				}
 			}
 		}
 	}
+	i64.Leave()
 }
 
 const (
-	step_i32_Clean16_4_4_plain   = kernel.Clean16
-	levels_i32_Clean16_4_4_plain = 4
-	sorted_i32_Clean16_4_4_plain = 4
+	step_i8_Merge8_8_3_2_plain   = kernel.Merge8
+	width_i8_Merge8_8_3_2_plain  = 8
+	levels_i8_Merge8_8_3_2_plain = 3
+	sorted_i8_Merge8_8_3_2_plain = 2
 
-	width_i32_Clean16_4_4_plain  = 1 << levels_i32_Clean16_4_4_plain
-	cleans_i32_Clean16_4_4_plain = sorted_i32_Clean16_4_4_plain / levels_i32_Clean16_4_4_plain * levels_i32_Clean16_4_4_plain
+	cleans_i8_Merge8_8_3_2_plain = sorted_i8_Merge8_8_3_2_plain / levels_i8_Merge8_8_3_2_plain * levels_i8_Merge8_8_3_2_plain
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_4_4_plain] = apply_i32_Clean16_4_4_plain
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_plain] = apply_i8_Merge8_8_3_2_plain
 }
 
-func apply_i32_Clean16_4_4_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i32_Clean16_4_4_plain; offsets = offsets[width_i32_Clean16_4_4_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i32.Load(unsafe.Add(group, offsets[0]))
+func apply_i8_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Merge8_8_3_2_plain {
+			rows := (*[width_i8_Merge8_8_3_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
 			}
-			{
-				v_1 = i32.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i32.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i32.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i32.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i32.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i32.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i32.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i32.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i32.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i32.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i32.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i32.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i32.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i32.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i32.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i32.Sort2(v_0, v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i8.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i8.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i8.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i8.Sort2(v_3, v_7)
+								}
 							}
-							{
-								v_1, v_9 = i32.Sort2(v_1, v_9)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
 							}
-							{
-								v_2, v_10 = i32.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i32.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i32.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i32.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i32.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i32.Sort2(v_7, v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i32.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i32.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i32.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i32.Sort2(v_3, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i32.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i32.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i32.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i32.Sort2(v_11, v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i32.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i32.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i32.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i32.Sort2(v_5, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i32.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i32.Sort2(v_9, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i32.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i32.Sort2(v_13, v_15)
-							}
-						}
-					}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i32.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i32.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i32.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i32.Sort2(v_6, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i32.Sort2(v_8, v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i32.Sort2(v_10, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i32.Sort2(v_12, v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i32.Sort2(v_14, v_15)
-							}
-						}
-					}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i32.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i32.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
 			}
 		}
 	}
+	i8.Leave()
 }
 
 const (
-	step_i64_Clean16_4_4_plain   = kernel.Clean16
-	levels_i64_Clean16_4_4_plain = 4
-	sorted_i64_Clean16_4_4_plain = 4
+	step_i16_Merge8_8_3_2_plain   = kernel.Merge8
+	width_i16_Merge8_8_3_2_plain  = 8
+	levels_i16_Merge8_8_3_2_plain = 3
+	sorted_i16_Merge8_8_3_2_plain = 2
 
-	width_i64_Clean16_4_4_plain  = 1 << levels_i64_Clean16_4_4_plain
-	cleans_i64_Clean16_4_4_plain = sorted_i64_Clean16_4_4_plain / levels_i64_Clean16_4_4_plain * levels_i64_Clean16_4_4_plain
+	cleans_i16_Merge8_8_3_2_plain = sorted_i16_Merge8_8_3_2_plain / levels_i16_Merge8_8_3_2_plain * levels_i16_Merge8_8_3_2_plain
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_4_4_plain] = apply_i64_Clean16_4_4_plain
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_plain] = apply_i16_Merge8_8_3_2_plain
 }
 
-func apply_i64_Clean16_4_4_plain(group unsafe.Pointer, offsets []uint16) {
-	for ; len(offsets) >= width_i64_Clean16_4_4_plain; offsets = offsets[width_i64_Clean16_4_4_plain:] {
-		var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
-		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
-		switch {
-		default:
-			{
-				v_0 = i64.Load(unsafe.Add(group, offsets[0]))
+func apply_i16_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Merge8_8_3_2_plain {
+			rows := (*[width_i16_Merge8_8_3_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
 			}
-			{
-				v_1 = i64.Load(unsafe.Add(group, offsets[1]))
-			}
-			{
-				v_2 = i64.Load(unsafe.Add(group, offsets[2]))
-			}
-			{
-				v_3 = i64.Load(unsafe.Add(group, offsets[3]))
-			}
-			{
-				v_4 = i64.Load(unsafe.Add(group, offsets[4]))
-			}
-			{
-				v_5 = i64.Load(unsafe.Add(group, offsets[5]))
-			}
-			{
-				v_6 = i64.Load(unsafe.Add(group, offsets[6]))
-			}
-			{
-				v_7 = i64.Load(unsafe.Add(group, offsets[7]))
-			}
-			{
-				v_8 = i64.Load(unsafe.Add(group, offsets[8]))
-			}
-			{
-				v_9 = i64.Load(unsafe.Add(group, offsets[9]))
-			}
-			{
-				v_10 = i64.Load(unsafe.Add(group, offsets[10]))
-			}
-			{
-				v_11 = i64.Load(unsafe.Add(group, offsets[11]))
-			}
-			{
-				v_12 = i64.Load(unsafe.Add(group, offsets[12]))
-			}
-			{
-				v_13 = i64.Load(unsafe.Add(group, offsets[13]))
-			}
-			{
-				v_14 = i64.Load(unsafe.Add(group, offsets[14]))
-			}
-			{
-				v_15 = i64.Load(unsafe.Add(group, offsets[15]))
-			}
-		}
-		switch {
-		default:
-		}
-		switch {
-		default:
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_8 = i64.Sort2(v_0, v_8)
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i16.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i16.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i16.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i16.Sort2(v_3, v_7)
+								}
 							}
-							{
-								v_1, v_9 = i64.Sort2(v_1, v_9)
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
 							}
-							{
-								v_2, v_10 = i64.Sort2(v_2, v_10)
-							}
-							{
-								v_3, v_11 = i64.Sort2(v_3, v_11)
-							}
-							{
-								v_4, v_12 = i64.Sort2(v_4, v_12)
-							}
-							{
-								v_5, v_13 = i64.Sort2(v_5, v_13)
-							}
-							{
-								v_6, v_14 = i64.Sort2(v_6, v_14)
-							}
-							{
-								v_7, v_15 = i64.Sort2(v_7, v_15)
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
 							}
 						}
 					}
 				}
 			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_4 = i64.Sort2(v_0, v_4)
-							}
-							{
-								v_1, v_5 = i64.Sort2(v_1, v_5)
-							}
-							{
-								v_2, v_6 = i64.Sort2(v_2, v_6)
-							}
-							{
-								v_3, v_7 = i64.Sort2(v_3, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_12 = i64.Sort2(v_8, v_12)
-							}
-							{
-								v_9, v_13 = i64.Sort2(v_9, v_13)
-							}
-							{
-								v_10, v_14 = i64.Sort2(v_10, v_14)
-							}
-							{
-								v_11, v_15 = i64.Sort2(v_11, v_15)
-							}
-						}
-					}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_2 = i64.Sort2(v_0, v_2)
-							}
-							{
-								v_1, v_3 = i64.Sort2(v_1, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_6 = i64.Sort2(v_4, v_6)
-							}
-							{
-								v_5, v_7 = i64.Sort2(v_5, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_10 = i64.Sort2(v_8, v_10)
-							}
-							{
-								v_9, v_11 = i64.Sort2(v_9, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_14 = i64.Sort2(v_12, v_14)
-							}
-							{
-								v_13, v_15 = i64.Sort2(v_13, v_15)
-							}
-						}
-					}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
 				}
-			}
-			{
-				switch {
-				default:
-					{
-						switch {
-						default:
-							{
-								v_0, v_1 = i64.Sort2(v_0, v_1)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_2, v_3 = i64.Sort2(v_2, v_3)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_4, v_5 = i64.Sort2(v_4, v_5)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_6, v_7 = i64.Sort2(v_6, v_7)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_8, v_9 = i64.Sort2(v_8, v_9)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_10, v_11 = i64.Sort2(v_10, v_11)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_12, v_13 = i64.Sort2(v_12, v_13)
-							}
-						}
-					}
-					{
-						switch {
-						default:
-							{
-								v_14, v_15 = i64.Sort2(v_14, v_15)
-							}
-						}
-					}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				i64.Store(unsafe.Add(group, offsets[0]), v_0)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[1]), v_1)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[2]), v_2)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[3]), v_3)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[4]), v_4)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[5]), v_5)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[6]), v_6)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[7]), v_7)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[8]), v_8)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[9]), v_9)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[10]), v_10)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[11]), v_11)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[12]), v_12)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[13]), v_13)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[14]), v_14)
-			}
-			{
-				i64.Store(unsafe.Add(group, offsets[15]), v_15)
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
 			}
 		}
 	}
+	i16.Leave()
+}
+
+const (
+	step_i32_Merge8_8_3_2_plain   = kernel.Merge8
+	width_i32_Merge8_8_3_2_plain  = 8
+	levels_i32_Merge8_8_3_2_plain = 3
+	sorted_i32_Merge8_8_3_2_plain = 2
+
+	cleans_i32_Merge8_8_3_2_plain = sorted_i32_Merge8_8_3_2_plain / levels_i32_Merge8_8_3_2_plain * levels_i32_Merge8_8_3_2_plain
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_plain] = apply_i32_Merge8_8_3_2_plain
+}
+
+func apply_i32_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Merge8_8_3_2_plain {
+			rows := (*[width_i32_Merge8_8_3_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i32.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i32.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i32.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i32.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	i32.Leave()
+}
+
+const (
+	step_i64_Merge8_8_3_2_plain   = kernel.Merge8
+	width_i64_Merge8_8_3_2_plain  = 8
+	levels_i64_Merge8_8_3_2_plain = 3
+	sorted_i64_Merge8_8_3_2_plain = 2
+
+	cleans_i64_Merge8_8_3_2_plain = sorted_i64_Merge8_8_3_2_plain / levels_i64_Merge8_8_3_2_plain * levels_i64_Merge8_8_3_2_plain
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_plain] = apply_i64_Merge8_8_3_2_plain
+}
+
+func apply_i64_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Merge8_8_3_2_plain {
+			rows := (*[width_i64_Merge8_8_3_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = i64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = i64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = i64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = i64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	i64.Leave()
+}
+
+const (
+	step_i8_Merge16_16_4_3_plain   = kernel.Merge16
+	width_i8_Merge16_16_4_3_plain  = 16
+	levels_i8_Merge16_16_4_3_plain = 4
+	sorted_i8_Merge16_16_4_3_plain = 3
+
+	cleans_i8_Merge16_16_4_3_plain = sorted_i8_Merge16_16_4_3_plain / levels_i8_Merge16_16_4_3_plain * levels_i8_Merge16_16_4_3_plain
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_plain] = apply_i8_Merge16_16_4_3_plain
+}
+
+func apply_i8_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Merge16_16_4_3_plain {
+			rows := (*[width_i8_Merge16_16_4_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i8.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i8.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i8.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i8.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i8.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i8.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i8.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i8.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i8.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i8.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i8.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i8.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i8.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i8.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i8.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i8.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i8.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i8.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i8.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i8.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i8.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i8.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i8.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i8.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i8.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i8.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i8.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i8.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i8.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i8.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i8.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i8.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i8.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i8.Leave()
+}
+
+const (
+	step_i16_Merge16_16_4_3_plain   = kernel.Merge16
+	width_i16_Merge16_16_4_3_plain  = 16
+	levels_i16_Merge16_16_4_3_plain = 4
+	sorted_i16_Merge16_16_4_3_plain = 3
+
+	cleans_i16_Merge16_16_4_3_plain = sorted_i16_Merge16_16_4_3_plain / levels_i16_Merge16_16_4_3_plain * levels_i16_Merge16_16_4_3_plain
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_plain] = apply_i16_Merge16_16_4_3_plain
+}
+
+func apply_i16_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Merge16_16_4_3_plain {
+			rows := (*[width_i16_Merge16_16_4_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i16.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i16.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i16.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i16.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i16.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i16.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i16.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i16.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i16.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i16.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i16.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i16.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i16.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i16.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i16.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i16.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i16.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i16.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i16.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i16.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i16.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i16.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i16.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i16.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i16.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i16.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i16.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i16.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i16.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i16.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i16.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i16.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i16.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i16.Leave()
+}
+
+const (
+	step_i32_Merge16_16_4_3_plain   = kernel.Merge16
+	width_i32_Merge16_16_4_3_plain  = 16
+	levels_i32_Merge16_16_4_3_plain = 4
+	sorted_i32_Merge16_16_4_3_plain = 3
+
+	cleans_i32_Merge16_16_4_3_plain = sorted_i32_Merge16_16_4_3_plain / levels_i32_Merge16_16_4_3_plain * levels_i32_Merge16_16_4_3_plain
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_plain] = apply_i32_Merge16_16_4_3_plain
+}
+
+func apply_i32_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Merge16_16_4_3_plain {
+			rows := (*[width_i32_Merge16_16_4_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i32.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i32.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i32.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i32.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i32.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i32.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i32.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i32.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i32.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i32.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i32.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i32.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i32.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i32.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i32.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i32.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i32.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i32.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i32.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i32.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i32.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i32.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i32.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i32.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i32.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i32.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i32.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i32.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i32.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i32.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i32.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i32.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i32.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i32.Leave()
+}
+
+const (
+	step_i64_Merge16_16_4_3_plain   = kernel.Merge16
+	width_i64_Merge16_16_4_3_plain  = 16
+	levels_i64_Merge16_16_4_3_plain = 4
+	sorted_i64_Merge16_16_4_3_plain = 3
+
+	cleans_i64_Merge16_16_4_3_plain = sorted_i64_Merge16_16_4_3_plain / levels_i64_Merge16_16_4_3_plain * levels_i64_Merge16_16_4_3_plain
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_plain] = apply_i64_Merge16_16_4_3_plain
+}
+
+func apply_i64_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Merge16_16_4_3_plain {
+			rows := (*[width_i64_Merge16_16_4_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i64.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i64.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i64.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i64.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i64.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = i64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = i64.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = i64.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = i64.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = i64.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = i64.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = i64.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = i64.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = i64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = i64.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = i64.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = i64.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = i64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = i64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = i64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = i64.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = i64.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = i64.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = i64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = i64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = i64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = i64.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = i64.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = i64.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = i64.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i64.Leave()
+}
+
+const (
+	step_i8_Clean4_4_2_2_plain   = kernel.Clean4
+	width_i8_Clean4_4_2_2_plain  = 4
+	levels_i8_Clean4_4_2_2_plain = 2
+	sorted_i8_Clean4_4_2_2_plain = 2
+
+	cleans_i8_Clean4_4_2_2_plain = sorted_i8_Clean4_4_2_2_plain / levels_i8_Clean4_4_2_2_plain * levels_i8_Clean4_4_2_2_plain
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_plain] = apply_i8_Clean4_4_2_2_plain
+}
+
+func apply_i8_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Clean4_4_2_2_plain {
+			rows := (*[width_i8_Clean4_4_2_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i8.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i8.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i8.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i8.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i8.Sort2(v_2, v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+			}
+		}
+	}
+	i8.Leave()
+}
+
+const (
+	step_i16_Clean4_4_2_2_plain   = kernel.Clean4
+	width_i16_Clean4_4_2_2_plain  = 4
+	levels_i16_Clean4_4_2_2_plain = 2
+	sorted_i16_Clean4_4_2_2_plain = 2
+
+	cleans_i16_Clean4_4_2_2_plain = sorted_i16_Clean4_4_2_2_plain / levels_i16_Clean4_4_2_2_plain * levels_i16_Clean4_4_2_2_plain
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_plain] = apply_i16_Clean4_4_2_2_plain
+}
+
+func apply_i16_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Clean4_4_2_2_plain {
+			rows := (*[width_i16_Clean4_4_2_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i16.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i16.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i16.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i16.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i16.Sort2(v_2, v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+			}
+		}
+	}
+	i16.Leave()
+}
+
+const (
+	step_i32_Clean4_4_2_2_plain   = kernel.Clean4
+	width_i32_Clean4_4_2_2_plain  = 4
+	levels_i32_Clean4_4_2_2_plain = 2
+	sorted_i32_Clean4_4_2_2_plain = 2
+
+	cleans_i32_Clean4_4_2_2_plain = sorted_i32_Clean4_4_2_2_plain / levels_i32_Clean4_4_2_2_plain * levels_i32_Clean4_4_2_2_plain
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_plain] = apply_i32_Clean4_4_2_2_plain
+}
+
+func apply_i32_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Clean4_4_2_2_plain {
+			rows := (*[width_i32_Clean4_4_2_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i32.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i32.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i32.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i32.Sort2(v_2, v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+			}
+		}
+	}
+	i32.Leave()
+}
+
+const (
+	step_i64_Clean4_4_2_2_plain   = kernel.Clean4
+	width_i64_Clean4_4_2_2_plain  = 4
+	levels_i64_Clean4_4_2_2_plain = 2
+	sorted_i64_Clean4_4_2_2_plain = 2
+
+	cleans_i64_Clean4_4_2_2_plain = sorted_i64_Clean4_4_2_2_plain / levels_i64_Clean4_4_2_2_plain * levels_i64_Clean4_4_2_2_plain
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_plain] = apply_i64_Clean4_4_2_2_plain
+}
+
+func apply_i64_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Clean4_4_2_2_plain {
+			rows := (*[width_i64_Clean4_4_2_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i64.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i64.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i64.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i64.Sort2(v_2, v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+			}
+		}
+	}
+	i64.Leave()
+}
+
+const (
+	step_i8_Clean8_8_3_3_plain   = kernel.Clean8
+	width_i8_Clean8_8_3_3_plain  = 8
+	levels_i8_Clean8_8_3_3_plain = 3
+	sorted_i8_Clean8_8_3_3_plain = 3
+
+	cleans_i8_Clean8_8_3_3_plain = sorted_i8_Clean8_8_3_3_plain / levels_i8_Clean8_8_3_3_plain * levels_i8_Clean8_8_3_3_plain
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_plain] = apply_i8_Clean8_8_3_3_plain
+}
+
+func apply_i8_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Clean8_8_3_3_plain {
+			rows := (*[width_i8_Clean8_8_3_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i8.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i8.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i8.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i8.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i8.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i8.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i8.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i8.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i8.Sort2(v_5, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i8.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i8.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i8.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i8.Sort2(v_6, v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	i8.Leave()
+}
+
+const (
+	step_i16_Clean8_8_3_3_plain   = kernel.Clean8
+	width_i16_Clean8_8_3_3_plain  = 8
+	levels_i16_Clean8_8_3_3_plain = 3
+	sorted_i16_Clean8_8_3_3_plain = 3
+
+	cleans_i16_Clean8_8_3_3_plain = sorted_i16_Clean8_8_3_3_plain / levels_i16_Clean8_8_3_3_plain * levels_i16_Clean8_8_3_3_plain
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_plain] = apply_i16_Clean8_8_3_3_plain
+}
+
+func apply_i16_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Clean8_8_3_3_plain {
+			rows := (*[width_i16_Clean8_8_3_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i16.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i16.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i16.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i16.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i16.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i16.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i16.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i16.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i16.Sort2(v_5, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i16.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i16.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i16.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i16.Sort2(v_6, v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	i16.Leave()
+}
+
+const (
+	step_i32_Clean8_8_3_3_plain   = kernel.Clean8
+	width_i32_Clean8_8_3_3_plain  = 8
+	levels_i32_Clean8_8_3_3_plain = 3
+	sorted_i32_Clean8_8_3_3_plain = 3
+
+	cleans_i32_Clean8_8_3_3_plain = sorted_i32_Clean8_8_3_3_plain / levels_i32_Clean8_8_3_3_plain * levels_i32_Clean8_8_3_3_plain
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_plain] = apply_i32_Clean8_8_3_3_plain
+}
+
+func apply_i32_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Clean8_8_3_3_plain {
+			rows := (*[width_i32_Clean8_8_3_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i32.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i32.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i32.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i32.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i32.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i32.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i32.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i32.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i32.Sort2(v_5, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i32.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i32.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i32.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i32.Sort2(v_6, v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	i32.Leave()
+}
+
+const (
+	step_i64_Clean8_8_3_3_plain   = kernel.Clean8
+	width_i64_Clean8_8_3_3_plain  = 8
+	levels_i64_Clean8_8_3_3_plain = 3
+	sorted_i64_Clean8_8_3_3_plain = 3
+
+	cleans_i64_Clean8_8_3_3_plain = sorted_i64_Clean8_8_3_3_plain / levels_i64_Clean8_8_3_3_plain * levels_i64_Clean8_8_3_3_plain
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_plain] = apply_i64_Clean8_8_3_3_plain
+}
+
+func apply_i64_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Clean8_8_3_3_plain {
+			rows := (*[width_i64_Clean8_8_3_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 i64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i64.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i64.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i64.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i64.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i64.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i64.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i64.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i64.Sort2(v_5, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i64.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i64.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i64.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i64.Sort2(v_6, v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	i64.Leave()
+}
+
+const (
+	step_i8_Clean16_16_4_4_plain   = kernel.Clean16
+	width_i8_Clean16_16_4_4_plain  = 16
+	levels_i8_Clean16_16_4_4_plain = 4
+	sorted_i8_Clean16_16_4_4_plain = 4
+
+	cleans_i8_Clean16_16_4_4_plain = sorted_i8_Clean16_16_4_4_plain / levels_i8_Clean16_16_4_4_plain * levels_i8_Clean16_16_4_4_plain
+)
+
+func init() {
+	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_plain] = apply_i8_Clean16_16_4_4_plain
+}
+
+func apply_i8_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i8.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i8_Clean16_16_4_4_plain {
+			rows := (*[width_i8_Clean16_16_4_4_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i8.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i8.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i8.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i8.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i8.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i8.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i8.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i8.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i8.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i8.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i8.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i8.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i8.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i8.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i8.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i8.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i8.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = i8.Sort2(v_0, v_8)
+						}
+						{
+							v_1, v_9 = i8.Sort2(v_1, v_9)
+						}
+						{
+							v_2, v_10 = i8.Sort2(v_2, v_10)
+						}
+						{
+							v_3, v_11 = i8.Sort2(v_3, v_11)
+						}
+						{
+							v_4, v_12 = i8.Sort2(v_4, v_12)
+						}
+						{
+							v_5, v_13 = i8.Sort2(v_5, v_13)
+						}
+						{
+							v_6, v_14 = i8.Sort2(v_6, v_14)
+						}
+						{
+							v_7, v_15 = i8.Sort2(v_7, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i8.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i8.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i8.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i8.Sort2(v_3, v_7)
+						}
+						{
+							v_8, v_12 = i8.Sort2(v_8, v_12)
+						}
+						{
+							v_9, v_13 = i8.Sort2(v_9, v_13)
+						}
+						{
+							v_10, v_14 = i8.Sort2(v_10, v_14)
+						}
+						{
+							v_11, v_15 = i8.Sort2(v_11, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i8.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i8.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i8.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i8.Sort2(v_5, v_7)
+						}
+						{
+							v_8, v_10 = i8.Sort2(v_8, v_10)
+						}
+						{
+							v_9, v_11 = i8.Sort2(v_9, v_11)
+						}
+						{
+							v_12, v_14 = i8.Sort2(v_12, v_14)
+						}
+						{
+							v_13, v_15 = i8.Sort2(v_13, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i8.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i8.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i8.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i8.Sort2(v_6, v_7)
+						}
+						{
+							v_8, v_9 = i8.Sort2(v_8, v_9)
+						}
+						{
+							v_10, v_11 = i8.Sort2(v_10, v_11)
+						}
+						{
+							v_12, v_13 = i8.Sort2(v_12, v_13)
+						}
+						{
+							v_14, v_15 = i8.Sort2(v_14, v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i8.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i8.Leave()
+}
+
+const (
+	step_i16_Clean16_16_4_4_plain   = kernel.Clean16
+	width_i16_Clean16_16_4_4_plain  = 16
+	levels_i16_Clean16_16_4_4_plain = 4
+	sorted_i16_Clean16_16_4_4_plain = 4
+
+	cleans_i16_Clean16_16_4_4_plain = sorted_i16_Clean16_16_4_4_plain / levels_i16_Clean16_16_4_4_plain * levels_i16_Clean16_16_4_4_plain
+)
+
+func init() {
+	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_plain] = apply_i16_Clean16_16_4_4_plain
+}
+
+func apply_i16_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i16.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i16_Clean16_16_4_4_plain {
+			rows := (*[width_i16_Clean16_16_4_4_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i16.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i16.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i16.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i16.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i16.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i16.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i16.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i16.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i16.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i16.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i16.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i16.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i16.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i16.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i16.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i16.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i16.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = i16.Sort2(v_0, v_8)
+						}
+						{
+							v_1, v_9 = i16.Sort2(v_1, v_9)
+						}
+						{
+							v_2, v_10 = i16.Sort2(v_2, v_10)
+						}
+						{
+							v_3, v_11 = i16.Sort2(v_3, v_11)
+						}
+						{
+							v_4, v_12 = i16.Sort2(v_4, v_12)
+						}
+						{
+							v_5, v_13 = i16.Sort2(v_5, v_13)
+						}
+						{
+							v_6, v_14 = i16.Sort2(v_6, v_14)
+						}
+						{
+							v_7, v_15 = i16.Sort2(v_7, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i16.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i16.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i16.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i16.Sort2(v_3, v_7)
+						}
+						{
+							v_8, v_12 = i16.Sort2(v_8, v_12)
+						}
+						{
+							v_9, v_13 = i16.Sort2(v_9, v_13)
+						}
+						{
+							v_10, v_14 = i16.Sort2(v_10, v_14)
+						}
+						{
+							v_11, v_15 = i16.Sort2(v_11, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i16.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i16.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i16.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i16.Sort2(v_5, v_7)
+						}
+						{
+							v_8, v_10 = i16.Sort2(v_8, v_10)
+						}
+						{
+							v_9, v_11 = i16.Sort2(v_9, v_11)
+						}
+						{
+							v_12, v_14 = i16.Sort2(v_12, v_14)
+						}
+						{
+							v_13, v_15 = i16.Sort2(v_13, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i16.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i16.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i16.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i16.Sort2(v_6, v_7)
+						}
+						{
+							v_8, v_9 = i16.Sort2(v_8, v_9)
+						}
+						{
+							v_10, v_11 = i16.Sort2(v_10, v_11)
+						}
+						{
+							v_12, v_13 = i16.Sort2(v_12, v_13)
+						}
+						{
+							v_14, v_15 = i16.Sort2(v_14, v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i16.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i16.Leave()
+}
+
+const (
+	step_i32_Clean16_16_4_4_plain   = kernel.Clean16
+	width_i32_Clean16_16_4_4_plain  = 16
+	levels_i32_Clean16_16_4_4_plain = 4
+	sorted_i32_Clean16_16_4_4_plain = 4
+
+	cleans_i32_Clean16_16_4_4_plain = sorted_i32_Clean16_16_4_4_plain / levels_i32_Clean16_16_4_4_plain * levels_i32_Clean16_16_4_4_plain
+)
+
+func init() {
+	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_plain] = apply_i32_Clean16_16_4_4_plain
+}
+
+func apply_i32_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i32.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i32_Clean16_16_4_4_plain {
+			rows := (*[width_i32_Clean16_16_4_4_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i32.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i32.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i32.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i32.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i32.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i32.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i32.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i32.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i32.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i32.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i32.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i32.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i32.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i32.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i32.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i32.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i32.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = i32.Sort2(v_0, v_8)
+						}
+						{
+							v_1, v_9 = i32.Sort2(v_1, v_9)
+						}
+						{
+							v_2, v_10 = i32.Sort2(v_2, v_10)
+						}
+						{
+							v_3, v_11 = i32.Sort2(v_3, v_11)
+						}
+						{
+							v_4, v_12 = i32.Sort2(v_4, v_12)
+						}
+						{
+							v_5, v_13 = i32.Sort2(v_5, v_13)
+						}
+						{
+							v_6, v_14 = i32.Sort2(v_6, v_14)
+						}
+						{
+							v_7, v_15 = i32.Sort2(v_7, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i32.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i32.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i32.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i32.Sort2(v_3, v_7)
+						}
+						{
+							v_8, v_12 = i32.Sort2(v_8, v_12)
+						}
+						{
+							v_9, v_13 = i32.Sort2(v_9, v_13)
+						}
+						{
+							v_10, v_14 = i32.Sort2(v_10, v_14)
+						}
+						{
+							v_11, v_15 = i32.Sort2(v_11, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i32.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i32.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i32.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i32.Sort2(v_5, v_7)
+						}
+						{
+							v_8, v_10 = i32.Sort2(v_8, v_10)
+						}
+						{
+							v_9, v_11 = i32.Sort2(v_9, v_11)
+						}
+						{
+							v_12, v_14 = i32.Sort2(v_12, v_14)
+						}
+						{
+							v_13, v_15 = i32.Sort2(v_13, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i32.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i32.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i32.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i32.Sort2(v_6, v_7)
+						}
+						{
+							v_8, v_9 = i32.Sort2(v_8, v_9)
+						}
+						{
+							v_10, v_11 = i32.Sort2(v_10, v_11)
+						}
+						{
+							v_12, v_13 = i32.Sort2(v_12, v_13)
+						}
+						{
+							v_14, v_15 = i32.Sort2(v_14, v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i32.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i32.Leave()
+}
+
+const (
+	step_i64_Clean16_16_4_4_plain   = kernel.Clean16
+	width_i64_Clean16_16_4_4_plain  = 16
+	levels_i64_Clean16_16_4_4_plain = 4
+	sorted_i64_Clean16_16_4_4_plain = 4
+
+	cleans_i64_Clean16_16_4_4_plain = sorted_i64_Clean16_16_4_4_plain / levels_i64_Clean16_16_4_4_plain * levels_i64_Clean16_16_4_4_plain
+)
+
+func init() {
+	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_plain] = apply_i64_Clean16_16_4_4_plain
+}
+
+func apply_i64_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * i64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_i64_Clean16_16_4_4_plain {
+			rows := (*[width_i64_Clean16_16_4_4_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 i64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = i64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = i64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = i64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = i64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = i64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = i64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = i64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = i64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = i64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = i64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = i64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = i64.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = i64.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = i64.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = i64.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = i64.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = i64.Sort2(v_0, v_8)
+						}
+						{
+							v_1, v_9 = i64.Sort2(v_1, v_9)
+						}
+						{
+							v_2, v_10 = i64.Sort2(v_2, v_10)
+						}
+						{
+							v_3, v_11 = i64.Sort2(v_3, v_11)
+						}
+						{
+							v_4, v_12 = i64.Sort2(v_4, v_12)
+						}
+						{
+							v_5, v_13 = i64.Sort2(v_5, v_13)
+						}
+						{
+							v_6, v_14 = i64.Sort2(v_6, v_14)
+						}
+						{
+							v_7, v_15 = i64.Sort2(v_7, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = i64.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = i64.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = i64.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = i64.Sort2(v_3, v_7)
+						}
+						{
+							v_8, v_12 = i64.Sort2(v_8, v_12)
+						}
+						{
+							v_9, v_13 = i64.Sort2(v_9, v_13)
+						}
+						{
+							v_10, v_14 = i64.Sort2(v_10, v_14)
+						}
+						{
+							v_11, v_15 = i64.Sort2(v_11, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = i64.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = i64.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = i64.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = i64.Sort2(v_5, v_7)
+						}
+						{
+							v_8, v_10 = i64.Sort2(v_8, v_10)
+						}
+						{
+							v_9, v_11 = i64.Sort2(v_9, v_11)
+						}
+						{
+							v_12, v_14 = i64.Sort2(v_12, v_14)
+						}
+						{
+							v_13, v_15 = i64.Sort2(v_13, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = i64.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = i64.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = i64.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = i64.Sort2(v_6, v_7)
+						}
+						{
+							v_8, v_9 = i64.Sort2(v_8, v_9)
+						}
+						{
+							v_10, v_11 = i64.Sort2(v_10, v_11)
+						}
+						{
+							v_12, v_13 = i64.Sort2(v_12, v_13)
+						}
+						{
+							v_14, v_15 = i64.Sort2(v_14, v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					i64.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	i64.Leave()
 }

@@ -197,7 +197,7 @@ func across_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx512(s, slot)))
-				if indexed_i8_Integer_false_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+				if indexed_i8_Integer_false_avx512 && (winner.Greater(i8.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -360,7 +360,7 @@ func along_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}
 				}
 				if class_i8_Integer_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -676,7 +676,7 @@ func across_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx512(s, slot)))
-				if indexed_i8_Integer_true_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+				if indexed_i8_Integer_true_avx512 && (winner.Greater(i8.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -839,7 +839,7 @@ func along_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}
 				}
 				if class_i8_Integer_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -1155,7 +1155,7 @@ func across_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
 				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_false_avx512(s, slot)))
-				if indexed_i16_Integer_false_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+				if indexed_i16_Integer_false_avx512 && (winner.Greater(i16.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -1302,7 +1302,7 @@ func along_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}
 				}
 				if class_i16_Integer_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -1618,7 +1618,7 @@ func across_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
 				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Integer_true_avx512(s, slot)))
-				if indexed_i16_Integer_true_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+				if indexed_i16_Integer_true_avx512 && (winner.Greater(i16.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -1765,7 +1765,7 @@ func along_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}
 				}
 				if class_i16_Integer_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -2081,7 +2081,7 @@ func across_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_false_avx512(s, slot)))
-				if indexed_i32_Integer_false_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+				if indexed_i32_Integer_false_avx512 && (winner.Greater(i32.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -2220,7 +2220,7 @@ func along_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}
 				}
 				if class_i32_Integer_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -2536,7 +2536,7 @@ func across_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Integer_true_avx512(s, slot)))
-				if indexed_i32_Integer_true_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+				if indexed_i32_Integer_true_avx512 && (winner.Greater(i32.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -2675,7 +2675,7 @@ func along_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}
 				}
 				if class_i32_Integer_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -2991,7 +2991,7 @@ func across_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_false_avx512(s, slot)))
-				if indexed_i64_Integer_false_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+				if indexed_i64_Integer_false_avx512 && (winner.Greater(i64.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -3126,7 +3126,7 @@ func along_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}
 				}
 				if class_i64_Integer_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -3442,7 +3442,7 @@ func across_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Integer_true_avx512(s, slot)))
-				if indexed_i64_Integer_true_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+				if indexed_i64_Integer_true_avx512 && (winner.Greater(i64.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -3577,7 +3577,7 @@ func along_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}
 				}
 				if class_i64_Integer_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -3893,7 +3893,7 @@ func across_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
 				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_false_avx512(s, slot)))
-				if indexed_i16_Float_false_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+				if indexed_i16_Float_false_avx512 && (winner.Greater(i16.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -4040,7 +4040,7 @@ func along_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}
 				}
 				if class_i16_Float_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -4356,7 +4356,7 @@ func across_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
 				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Float_true_avx512(s, slot)))
-				if indexed_i16_Float_true_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+				if indexed_i16_Float_true_avx512 && (winner.Greater(i16.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -4503,7 +4503,7 @@ func along_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 					}
 				}
 				if class_i16_Float_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -4819,7 +4819,7 @@ func across_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_false_avx512(s, slot)))
-				if indexed_i32_Float_false_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+				if indexed_i32_Float_false_avx512 && (winner.Greater(i32.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -4958,7 +4958,7 @@ func along_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}
 				}
 				if class_i32_Float_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -5274,7 +5274,7 @@ func across_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Float_true_avx512(s, slot)))
-				if indexed_i32_Float_true_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+				if indexed_i32_Float_true_avx512 && (winner.Greater(i32.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -5413,7 +5413,7 @@ func along_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 					}
 				}
 				if class_i32_Float_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -5729,7 +5729,7 @@ func across_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_false_avx512(s, slot)))
-				if indexed_i64_Float_false_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+				if indexed_i64_Float_false_avx512 && (winner.Greater(i64.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -5864,7 +5864,7 @@ func along_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}
 				}
 				if class_i64_Float_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -6180,7 +6180,7 @@ func across_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Float_true_avx512(s, slot)))
-				if indexed_i64_Float_true_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+				if indexed_i64_Float_true_avx512 && (winner.Greater(i64.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -6315,7 +6315,7 @@ func along_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 					}
 				}
 				if class_i64_Float_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -6631,7 +6631,7 @@ func across_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx512(s, slot)))
-				if indexed_i8_Truth_false_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+				if indexed_i8_Truth_false_avx512 && (winner.Greater(i8.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -6794,7 +6794,7 @@ func along_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 					}
 				}
 				if class_i8_Truth_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -7110,7 +7110,7 @@ func across_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					best, winner = best.IfElse(i16.Prefix(left), old), winner.IfElse(i16.Prefix(left), i16.Vec{})
 				}
 				best.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_Truth_false_avx512(s, slot)))
-				if indexed_i16_Truth_false_avx512 && winner.Greater(i16.Zero()).ToBits() != 0 {
+				if indexed_i16_Truth_false_avx512 && (winner.Greater(i16.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -7257,7 +7257,7 @@ func along_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}
 				}
 				if class_i16_Truth_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -7573,7 +7573,7 @@ func across_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					best, winner = best.IfElse(i32.Prefix(left), old), winner.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				best.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_Truth_false_avx512(s, slot)))
-				if indexed_i32_Truth_false_avx512 && winner.Greater(i32.Zero()).ToBits() != 0 {
+				if indexed_i32_Truth_false_avx512 && (winner.Greater(i32.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -7712,7 +7712,7 @@ func along_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}
 				}
 				if class_i32_Truth_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -8028,7 +8028,7 @@ func across_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					best, winner = best.IfElse(i64.Prefix(left), old), winner.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				best.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_Truth_false_avx512(s, slot)))
-				if indexed_i64_Truth_false_avx512 && winner.Greater(i64.Zero()).ToBits() != 0 {
+				if indexed_i64_Truth_false_avx512 && (winner.Greater(i64.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -8163,7 +8163,7 @@ func along_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}
 				}
 				if class_i64_Truth_false_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)
@@ -8479,7 +8479,7 @@ func across_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 					best, winner = best.IfElse(i8.Prefix(left), old), winner.IfElse(i8.Prefix(left), i8.Vec{})
 				}
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx512(s, slot)))
-				if indexed_i8_Truth_true_avx512 && winner.Greater(i8.Zero()).ToBits() != 0 {
+				if indexed_i8_Truth_true_avx512 && (winner.Greater(i8.Zero()).ToBits() != 0) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -8642,7 +8642,7 @@ func along_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 					}
 				}
 				if class_i8_Truth_true_avx512 == kernel.Truth {
-					stopped = most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0
+					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
 			front := most_0.Max(most_1)

@@ -86,18 +86,21 @@ func distance_i32_avx512(from, to unsafe.Pointer) int {
 	return int((uintptr(to) - uintptr(from)) / i32.Size)
 }
 
-const atOnce_i32_avx512 = 2
+const (
+	atOnce_i32_avx512  = 2
+	stretch_i32_avx512 = kernel.AheadBytes / i32.Size
+)
 
-func keep_i32_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem) (below, kept int) {
-	low, high, out := archsimd.BroadcastInt32x16(floor), archsimd.BroadcastInt32x16(ceiling), spare
-	for ; n > 0; n -= 1 << 30 {
-		var count i32.Vec
-		part := min(n, 1<<30)
-		for end := at_i32_avx512(keys, part&-(atOnce_i32_avx512*i32.Lanes)); keys != end; keys = at_i32_avx512(keys, atOnce_i32_avx512*i32.Lanes) {
+func keep_i32_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem, ahead *kernel.Ahead) (below, kept int) {
+	out := spare
+	for whole := n & -(atOnce_i32_avx512 * i32.Lanes); whole > 0; whole -= stretch_i32_avx512 {
+		ahead.Step()
+		low, high, count := archsimd.BroadcastInt32x16(floor), archsimd.BroadcastInt32x16(ceiling), i32.Zero()
+		for end := at_i32_avx512(keys, min(whole, stretch_i32_avx512)); keys != end; keys = at_i32_avx512(keys, atOnce_i32_avx512*i32.Lanes) {
 			switch {
 			default:
 				{
-					v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(at_i32_avx512(keys, 0*i32.Lanes)))
+					v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, 0*i32.Bytes)))
 					under := low.Greater(v)
 					count = count.Sub(under.ToInt32x16())
 					out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
@@ -106,7 +109,7 @@ func keep_i32_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem)
 					}(out, v, uint(under.Or(v.Greater(high)).ToBits())^i32.AllLanes)
 				}
 				{
-					v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(at_i32_avx512(keys, 1*i32.Lanes)))
+					v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, 1*i32.Bytes)))
 					under := low.Greater(v)
 					count = count.Sub(under.ToInt32x16())
 					out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
@@ -114,50 +117,54 @@ func keep_i32_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem)
 						return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
 					}(out, v, uint(under.Or(v.Greater(high)).ToBits())^i32.AllLanes)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				live := uint(1<<(part&(atOnce_i32_avx512*i32.Lanes-1))-1) >> (0 * i32.Lanes) & i32.AllLanes
-				v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(at_i32_avx512(keys, 0*i32.Lanes)))
-				under := uint(low.Greater(v).ToBits())
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-					i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
-					return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-				}(out, v, live&^(under|uint(v.Greater(high).ToBits())))
-			}
-			{
-				live := uint(1<<(part&(atOnce_i32_avx512*i32.Lanes-1))-1) >> (1 * i32.Lanes) & i32.AllLanes
-				v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(at_i32_avx512(keys, 1*i32.Lanes)))
-				under := uint(low.Greater(v).ToBits())
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-					i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
-					return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-				}(out, v, live&^(under|uint(v.Greater(high).ToBits())))
 			}
 		}
 		below += i32.SumLanes(count)
 	}
+	switch {
+	default:
+		{
+			live := uint(1<<(n&(atOnce_i32_avx512*i32.Lanes-1))-1) >> (0 * i32.Lanes) & i32.AllLanes
+			v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, 0*i32.Bytes)))
+			under := uint(archsimd.BroadcastInt32x16(floor).Greater(v).ToBits())
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(out, v, live&^(under|uint(v.Greater(archsimd.BroadcastInt32x16(ceiling)).ToBits())))
+		}
+		{
+			live := uint(1<<(n&(atOnce_i32_avx512*i32.Lanes-1))-1) >> (1 * i32.Lanes) & i32.AllLanes
+			v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, 1*i32.Bytes)))
+			under := uint(archsimd.BroadcastInt32x16(floor).Greater(v).ToBits())
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(out, v, live&^(under|uint(v.Greater(archsimd.BroadcastInt32x16(ceiling)).ToBits())))
+		}
+	}
 	return below, distance_i32_avx512(spare, out)
 }
 
-func split_i32_avx512(keys, spare unsafe.Pointer, n int, pivot i32.Elem) (less, greater int) {
-	middle, left, right, p := archsimd.BroadcastInt32x16(pivot), spare, keys, keys
-	for end := at_i32_avx512(keys, n&-i32.Lanes); p != end; p = at_i32_avx512(p, i32.Lanes) {
-		v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-		left = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
-			return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-		}(left, v, uint(middle.Greater(v).ToBits()))
-		right = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
-			return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-		}(right, v, uint(v.Greater(middle).ToBits()))
+func split_i32_avx512(keys, spare unsafe.Pointer, n int, pivot i32.Elem, ahead *kernel.Ahead) (less, greater int) {
+	left, right, p := spare, keys, keys
+	for whole := n & -i32.Lanes; whole > 0; whole -= stretch_i32_avx512 {
+		ahead.Step()
+		middle := archsimd.BroadcastInt32x16(pivot)
+		for end := at_i32_avx512(p, min(whole, stretch_i32_avx512)); p != end; p = unsafe.Add(p, i32.Bytes) {
+			v := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+			left = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(left, v, uint(middle.Greater(v).ToBits()))
+			right = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(right, v, uint(v.Greater(middle).ToBits()))
+		}
 	}
-	v, live := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)), uint(1)<<(n&(i32.Lanes-1))-1
+	v, middle, live := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)), archsimd.BroadcastInt32x16(pivot), uint(1)<<(n&(i32.Lanes-1))-1
 	left = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
 		i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(p))
 		return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
@@ -178,8 +185,11 @@ const (
 	manyKeys_i32_avx512    = 64 * sampleSize_i32_avx512
 )
 
-type ranked_i32_avx512 struct {
+type search_i32_avx512 struct {
 	keys, ranks [2 * sampleSize_i32_avx512]i32.Elem
+	size        int
+	random      *kernel.Random
+	ahead       *kernel.Ahead
 }
 
 func init() {
@@ -188,12 +198,13 @@ func init() {
 
 func at_i32_avx512(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i32.Size) }
 
-func find_i32_avx512(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random) {
+func find_i32_avx512(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random, ahead *kernel.Ahead) {
 	if n <= fewKeys_i32_avx512 {
 		finish_i32_avx512(keys, spare, n, 0, ranks, found)
 	} else {
-		var sample ranked_i32_avx512
-		narrow_i32_avx512(keys, spare, n, 0, ranks, found, &sample, random)
+		var s search_i32_avx512
+		s.random, s.ahead = random, ahead
+		narrow_i32_avx512(keys, spare, n, 0, ranks, found, &s)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -205,13 +216,13 @@ func finish_i32_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, fou
 	}
 }
 
-func narrow_i32_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, sample *ranked_i32_avx512, random *kernel.Random) {
+func narrow_i32_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, s *search_i32_avx512) {
 	for n > fewKeys_i32_avx512 {
-		size := draw_i32_avx512(sample, keys, n, random)
+		size := s.draw(keys, n)
 		first, last := ranks[0]-base, ranks[len(ranks)-1]-base
 		low, high := first*size/n, last*size/n
 		if high-low < size/4 {
-			floor, ceiling, below, kept := enclose_i32_avx512(keys, spare, n, first, last, low, high, sample, size)
+			floor, ceiling, below, kept := enclose_i32_avx512(keys, spare, n, first, last, low, high, s)
 			if floor == ceiling {
 				fill_i32_avx512(found, floor)
 				return
@@ -221,13 +232,13 @@ func narrow_i32_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, fou
 				continue
 			}
 		}
-		pivot := sample.pivot(size, (low+high)/2)
-		less, greater := split_i32_avx512(keys, spare, n, pivot)
+		pivot := s.pivot((low + high) / 2)
+		less, greater := split_i32_avx512(keys, spare, n, pivot, s.ahead)
 		left := countBelow_i32_avx512(ranks, base+less)
 		right := left + countBelow_i32_avx512(ranks[left:], base+n-greater)
 		fill_i32_avx512(found[left:right], pivot)
 		if left > 0 {
-			narrow_i32_avx512(spare, at_i32_avx512(keys, greater), less, base, ranks[:left], found[:left], sample, random)
+			narrow_i32_avx512(spare, at_i32_avx512(keys, greater), less, base, ranks[:left], found[:left], s)
 		}
 		if right == len(ranks) {
 			return
@@ -237,25 +248,25 @@ func narrow_i32_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, fou
 	finish_i32_avx512(keys, spare, n, base, ranks, found)
 }
 
-func enclose_i32_avx512(keys, spare unsafe.Pointer, n, first, last, low, high int, sample *ranked_i32_avx512, size int) (floor, ceiling i32.Elem, below, kept int) {
-	margin := min(1+min(high, size-low)/3, bits.Len(uint(size))-3)
+func enclose_i32_avx512(keys, spare unsafe.Pointer, n, first, last, low, high int, s *search_i32_avx512) (floor, ceiling i32.Elem, below, kept int) {
+	margin := min(1+min(high, s.size-low)/3, bits.Len(uint(s.size))-3)
 	low, high = low-margin, high+margin
-	floor, ceiling = sample.pivot(size, low), sample.pivot(size, high)
+	floor, ceiling = s.pivot(low), s.pivot(high)
 	for {
-		below, kept = keep_i32_avx512(keys, spare, n, floor, ceiling)
+		below, kept = keep_i32_avx512(keys, spare, n, floor, ceiling, s.ahead)
 		switch {
 		case first < below:
 			if last < below {
 				ceiling = floor - 1
 			}
 			low -= 2*margin + 1
-			floor = min(sample.pivot(size, low), ceiling)
+			floor = min(s.pivot(low), ceiling)
 		case last >= below+kept:
 			if first >= below+kept {
 				floor = ceiling + 1
 			}
 			high += 2*margin + 1
-			ceiling = max(sample.pivot(size, high), floor)
+			ceiling = max(s.pivot(high), floor)
 		default:
 			return floor, ceiling, below, kept
 		}
@@ -275,14 +286,13 @@ func countBelow_i32_avx512(ranks []int, limit int) (count int) {
 	return count
 }
 
-func draw_i32_avx512(sample *ranked_i32_avx512, keys unsafe.Pointer, n int, random *kernel.Random) int {
-	size := sampleSize_i32_avx512
-	if n >= manyKeys_i32_avx512 {
-		size *= 2
+func (s *search_i32_avx512) draw(keys unsafe.Pointer, n int) int {
+	if s.size = sampleSize_i32_avx512; n >= manyKeys_i32_avx512 {
+		s.size *= 2
 	}
-	place, step := random.Next(), random.Next()
-	for i := 0; i < size; i += 8 {
-		part := (*[8]i32.Elem)(at_i32_avx512(unsafe.Pointer(&sample.keys), i))
+	place, step := s.random.Next(), s.random.Next()
+	for i := 0; i < s.size; i += 8 {
+		part := (*[8]i32.Elem)(at_i32_avx512(unsafe.Pointer(&s.keys), i))
 		switch {
 		default:
 			{
@@ -311,15 +321,16 @@ func draw_i32_avx512(sample *ranked_i32_avx512, keys unsafe.Pointer, n int, rand
 			}
 		}
 	}
-	rank_i32_avx512(unsafe.Pointer(&sample.ranks), unsafe.Pointer(&sample.keys), size)
-	return size
+	s.ahead.Step()
+	rank_i32_avx512(unsafe.Pointer(&s.ranks), unsafe.Pointer(&s.keys), s.size)
+	return s.size
 }
 
-func (s *ranked_i32_avx512) pivot(size, wanted int) i32.Elem {
-	if wanted >= size {
+func (s *search_i32_avx512) pivot(wanted int) i32.Elem {
+	if wanted >= s.size {
 		return most_i32_avx512
 	}
-	return pick_i32_avx512(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), size, wanted)
+	return pick_i32_avx512(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), s.size, wanted)
 }
 
 func rankAndLeave_i64_avx512(ranks, keys unsafe.Pointer, n int) {
@@ -395,18 +406,21 @@ func distance_i64_avx512(from, to unsafe.Pointer) int {
 	return int((uintptr(to) - uintptr(from)) / i64.Size)
 }
 
-const atOnce_i64_avx512 = 2
+const (
+	atOnce_i64_avx512  = 2
+	stretch_i64_avx512 = kernel.AheadBytes / i64.Size
+)
 
-func keep_i64_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem) (below, kept int) {
-	low, high, out := archsimd.BroadcastInt64x8(floor), archsimd.BroadcastInt64x8(ceiling), spare
-	for ; n > 0; n -= 1 << 30 {
-		var count i64.Vec
-		part := min(n, 1<<30)
-		for end := at_i64_avx512(keys, part&-(atOnce_i64_avx512*i64.Lanes)); keys != end; keys = at_i64_avx512(keys, atOnce_i64_avx512*i64.Lanes) {
+func keep_i64_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem, ahead *kernel.Ahead) (below, kept int) {
+	out := spare
+	for whole := n & -(atOnce_i64_avx512 * i64.Lanes); whole > 0; whole -= stretch_i64_avx512 {
+		ahead.Step()
+		low, high, count := archsimd.BroadcastInt64x8(floor), archsimd.BroadcastInt64x8(ceiling), i64.Zero()
+		for end := at_i64_avx512(keys, min(whole, stretch_i64_avx512)); keys != end; keys = at_i64_avx512(keys, atOnce_i64_avx512*i64.Lanes) {
 			switch {
 			default:
 				{
-					v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(at_i64_avx512(keys, 0*i64.Lanes)))
+					v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, 0*i64.Bytes)))
 					under := low.Greater(v)
 					count = count.Sub(under.ToInt64x8())
 					out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
@@ -415,7 +429,7 @@ func keep_i64_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem)
 					}(out, v, uint(under.Or(v.Greater(high)).ToBits())^i64.AllLanes)
 				}
 				{
-					v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(at_i64_avx512(keys, 1*i64.Lanes)))
+					v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, 1*i64.Bytes)))
 					under := low.Greater(v)
 					count = count.Sub(under.ToInt64x8())
 					out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
@@ -423,50 +437,54 @@ func keep_i64_avx512(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem)
 						return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
 					}(out, v, uint(under.Or(v.Greater(high)).ToBits())^i64.AllLanes)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				live := uint(1<<(part&(atOnce_i64_avx512*i64.Lanes-1))-1) >> (0 * i64.Lanes) & i64.AllLanes
-				v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(at_i64_avx512(keys, 0*i64.Lanes)))
-				under := uint(low.Greater(v).ToBits())
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-					i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-				}(out, v, live&^(under|uint(v.Greater(high).ToBits())))
-			}
-			{
-				live := uint(1<<(part&(atOnce_i64_avx512*i64.Lanes-1))-1) >> (1 * i64.Lanes) & i64.AllLanes
-				v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(at_i64_avx512(keys, 1*i64.Lanes)))
-				under := uint(low.Greater(v).ToBits())
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-					i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-				}(out, v, live&^(under|uint(v.Greater(high).ToBits())))
 			}
 		}
 		below += i64.SumLanes(count)
 	}
+	switch {
+	default:
+		{
+			live := uint(1<<(n&(atOnce_i64_avx512*i64.Lanes-1))-1) >> (0 * i64.Lanes) & i64.AllLanes
+			v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, 0*i64.Bytes)))
+			under := uint(archsimd.BroadcastInt64x8(floor).Greater(v).ToBits())
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(out, v, live&^(under|uint(v.Greater(archsimd.BroadcastInt64x8(ceiling)).ToBits())))
+		}
+		{
+			live := uint(1<<(n&(atOnce_i64_avx512*i64.Lanes-1))-1) >> (1 * i64.Lanes) & i64.AllLanes
+			v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, 1*i64.Bytes)))
+			under := uint(archsimd.BroadcastInt64x8(floor).Greater(v).ToBits())
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(out, v, live&^(under|uint(v.Greater(archsimd.BroadcastInt64x8(ceiling)).ToBits())))
+		}
+	}
 	return below, distance_i64_avx512(spare, out)
 }
 
-func split_i64_avx512(keys, spare unsafe.Pointer, n int, pivot i64.Elem) (less, greater int) {
-	middle, left, right, p := archsimd.BroadcastInt64x8(pivot), spare, keys, keys
-	for end := at_i64_avx512(keys, n&-i64.Lanes); p != end; p = at_i64_avx512(p, i64.Lanes) {
-		v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-		left = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-			i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
-			return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-		}(left, v, uint(middle.Greater(v).ToBits()))
-		right = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-			i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
-			return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-		}(right, v, uint(v.Greater(middle).ToBits()))
+func split_i64_avx512(keys, spare unsafe.Pointer, n int, pivot i64.Elem, ahead *kernel.Ahead) (less, greater int) {
+	left, right, p := spare, keys, keys
+	for whole := n & -i64.Lanes; whole > 0; whole -= stretch_i64_avx512 {
+		ahead.Step()
+		middle := archsimd.BroadcastInt64x8(pivot)
+		for end := at_i64_avx512(p, min(whole, stretch_i64_avx512)); p != end; p = unsafe.Add(p, i64.Bytes) {
+			v := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+			left = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(left, v, uint(middle.Greater(v).ToBits()))
+			right = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(right, v, uint(v.Greater(middle).ToBits()))
+		}
 	}
-	v, live := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)), uint(1)<<(n&(i64.Lanes-1))-1
+	v, middle, live := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)), archsimd.BroadcastInt64x8(pivot), uint(1)<<(n&(i64.Lanes-1))-1
 	left = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
 		i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(p))
 		return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
@@ -487,8 +505,11 @@ const (
 	manyKeys_i64_avx512    = 64 * sampleSize_i64_avx512
 )
 
-type ranked_i64_avx512 struct {
+type search_i64_avx512 struct {
 	keys, ranks [2 * sampleSize_i64_avx512]i64.Elem
+	size        int
+	random      *kernel.Random
+	ahead       *kernel.Ahead
 }
 
 func init() {
@@ -497,12 +518,13 @@ func init() {
 
 func at_i64_avx512(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i64.Size) }
 
-func find_i64_avx512(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random) {
+func find_i64_avx512(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random, ahead *kernel.Ahead) {
 	if n <= fewKeys_i64_avx512 {
 		finish_i64_avx512(keys, spare, n, 0, ranks, found)
 	} else {
-		var sample ranked_i64_avx512
-		narrow_i64_avx512(keys, spare, n, 0, ranks, found, &sample, random)
+		var s search_i64_avx512
+		s.random, s.ahead = random, ahead
+		narrow_i64_avx512(keys, spare, n, 0, ranks, found, &s)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -514,13 +536,13 @@ func finish_i64_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, fou
 	}
 }
 
-func narrow_i64_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, sample *ranked_i64_avx512, random *kernel.Random) {
+func narrow_i64_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, s *search_i64_avx512) {
 	for n > fewKeys_i64_avx512 {
-		size := draw_i64_avx512(sample, keys, n, random)
+		size := s.draw(keys, n)
 		first, last := ranks[0]-base, ranks[len(ranks)-1]-base
 		low, high := first*size/n, last*size/n
 		if high-low < size/4 {
-			floor, ceiling, below, kept := enclose_i64_avx512(keys, spare, n, first, last, low, high, sample, size)
+			floor, ceiling, below, kept := enclose_i64_avx512(keys, spare, n, first, last, low, high, s)
 			if floor == ceiling {
 				fill_i64_avx512(found, floor)
 				return
@@ -530,13 +552,13 @@ func narrow_i64_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, fou
 				continue
 			}
 		}
-		pivot := sample.pivot(size, (low+high)/2)
-		less, greater := split_i64_avx512(keys, spare, n, pivot)
+		pivot := s.pivot((low + high) / 2)
+		less, greater := split_i64_avx512(keys, spare, n, pivot, s.ahead)
 		left := countBelow_i64_avx512(ranks, base+less)
 		right := left + countBelow_i64_avx512(ranks[left:], base+n-greater)
 		fill_i64_avx512(found[left:right], pivot)
 		if left > 0 {
-			narrow_i64_avx512(spare, at_i64_avx512(keys, greater), less, base, ranks[:left], found[:left], sample, random)
+			narrow_i64_avx512(spare, at_i64_avx512(keys, greater), less, base, ranks[:left], found[:left], s)
 		}
 		if right == len(ranks) {
 			return
@@ -546,25 +568,25 @@ func narrow_i64_avx512(keys, spare unsafe.Pointer, n, base int, ranks []int, fou
 	finish_i64_avx512(keys, spare, n, base, ranks, found)
 }
 
-func enclose_i64_avx512(keys, spare unsafe.Pointer, n, first, last, low, high int, sample *ranked_i64_avx512, size int) (floor, ceiling i64.Elem, below, kept int) {
-	margin := min(1+min(high, size-low)/3, bits.Len(uint(size))-3)
+func enclose_i64_avx512(keys, spare unsafe.Pointer, n, first, last, low, high int, s *search_i64_avx512) (floor, ceiling i64.Elem, below, kept int) {
+	margin := min(1+min(high, s.size-low)/3, bits.Len(uint(s.size))-3)
 	low, high = low-margin, high+margin
-	floor, ceiling = sample.pivot(size, low), sample.pivot(size, high)
+	floor, ceiling = s.pivot(low), s.pivot(high)
 	for {
-		below, kept = keep_i64_avx512(keys, spare, n, floor, ceiling)
+		below, kept = keep_i64_avx512(keys, spare, n, floor, ceiling, s.ahead)
 		switch {
 		case first < below:
 			if last < below {
 				ceiling = floor - 1
 			}
 			low -= 2*margin + 1
-			floor = min(sample.pivot(size, low), ceiling)
+			floor = min(s.pivot(low), ceiling)
 		case last >= below+kept:
 			if first >= below+kept {
 				floor = ceiling + 1
 			}
 			high += 2*margin + 1
-			ceiling = max(sample.pivot(size, high), floor)
+			ceiling = max(s.pivot(high), floor)
 		default:
 			return floor, ceiling, below, kept
 		}
@@ -584,14 +606,13 @@ func countBelow_i64_avx512(ranks []int, limit int) (count int) {
 	return count
 }
 
-func draw_i64_avx512(sample *ranked_i64_avx512, keys unsafe.Pointer, n int, random *kernel.Random) int {
-	size := sampleSize_i64_avx512
-	if n >= manyKeys_i64_avx512 {
-		size *= 2
+func (s *search_i64_avx512) draw(keys unsafe.Pointer, n int) int {
+	if s.size = sampleSize_i64_avx512; n >= manyKeys_i64_avx512 {
+		s.size *= 2
 	}
-	place, step := random.Next(), random.Next()
-	for i := 0; i < size; i += 8 {
-		part := (*[8]i64.Elem)(at_i64_avx512(unsafe.Pointer(&sample.keys), i))
+	place, step := s.random.Next(), s.random.Next()
+	for i := 0; i < s.size; i += 8 {
+		part := (*[8]i64.Elem)(at_i64_avx512(unsafe.Pointer(&s.keys), i))
 		switch {
 		default:
 			{
@@ -620,13 +641,14 @@ func draw_i64_avx512(sample *ranked_i64_avx512, keys unsafe.Pointer, n int, rand
 			}
 		}
 	}
-	rank_i64_avx512(unsafe.Pointer(&sample.ranks), unsafe.Pointer(&sample.keys), size)
-	return size
+	s.ahead.Step()
+	rank_i64_avx512(unsafe.Pointer(&s.ranks), unsafe.Pointer(&s.keys), s.size)
+	return s.size
 }
 
-func (s *ranked_i64_avx512) pivot(size, wanted int) i64.Elem {
-	if wanted >= size {
+func (s *search_i64_avx512) pivot(wanted int) i64.Elem {
+	if wanted >= s.size {
 		return most_i64_avx512
 	}
-	return pick_i64_avx512(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), size, wanted)
+	return pick_i64_avx512(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), s.size, wanted)
 }

@@ -83,18 +83,21 @@ func distance_i32_plain(from, to unsafe.Pointer) int {
 	return int((uintptr(to) - uintptr(from)) / i32.Size)
 }
 
-const atOnce_i32_plain = 2
+const (
+	atOnce_i32_plain  = 2
+	stretch_i32_plain = kernel.AheadBytes / i32.Size
+)
 
-func keep_i32_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem) (below, kept int) {
-	low, high, out := i32.Splat(floor), i32.Splat(ceiling), spare
-	for ; n > 0; n -= 1 << 30 {
-		var count i32.Vec
-		part := min(n, 1<<30)
-		for end := at_i32_plain(keys, part&-(atOnce_i32_plain*i32.Lanes)); keys != end; keys = at_i32_plain(keys, atOnce_i32_plain*i32.Lanes) {
+func keep_i32_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem, ahead *kernel.Ahead) (below, kept int) {
+	out := spare
+	for whole := n & -(atOnce_i32_plain * i32.Lanes); whole > 0; whole -= stretch_i32_plain {
+		ahead.Step()
+		low, high, count := i32.Splat(floor), i32.Splat(ceiling), i32.Zero()
+		for end := at_i32_plain(keys, min(whole, stretch_i32_plain)); keys != end; keys = at_i32_plain(keys, atOnce_i32_plain*i32.Lanes) {
 			switch {
 			default:
 				{
-					v := i32.Load(at_i32_plain(keys, 0*i32.Lanes))
+					v := i32.Load(unsafe.Add(keys, 0*i32.Bytes))
 					under := i32.Greater(low, v)
 					count = i32.Sub(count, i32.Ones(under))
 					out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
@@ -103,7 +106,7 @@ func keep_i32_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem) 
 					}(out, v, i32.Bits(i32.Either(under, i32.Greater(v, high)))^i32.AllLanes)
 				}
 				{
-					v := i32.Load(at_i32_plain(keys, 1*i32.Lanes))
+					v := i32.Load(unsafe.Add(keys, 1*i32.Bytes))
 					under := i32.Greater(low, v)
 					count = i32.Sub(count, i32.Ones(under))
 					out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
@@ -111,50 +114,54 @@ func keep_i32_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i32.Elem) 
 						return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
 					}(out, v, i32.Bits(i32.Either(under, i32.Greater(v, high)))^i32.AllLanes)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				live := uint(1<<(part&(atOnce_i32_plain*i32.Lanes-1))-1) >> (0 * i32.Lanes) & i32.AllLanes
-				v := i32.Load(at_i32_plain(keys, 0*i32.Lanes))
-				under := i32.Bits(i32.Greater(low, v))
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-					i32.Store(p, i32.Compress(v, set))
-					return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-				}(out, v, live&^(under|i32.Bits(i32.Greater(v, high))))
-			}
-			{
-				live := uint(1<<(part&(atOnce_i32_plain*i32.Lanes-1))-1) >> (1 * i32.Lanes) & i32.AllLanes
-				v := i32.Load(at_i32_plain(keys, 1*i32.Lanes))
-				under := i32.Bits(i32.Greater(low, v))
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-					i32.Store(p, i32.Compress(v, set))
-					return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-				}(out, v, live&^(under|i32.Bits(i32.Greater(v, high))))
 			}
 		}
 		below += i32.SumLanes(count)
 	}
+	switch {
+	default:
+		{
+			live := uint(1<<(n&(atOnce_i32_plain*i32.Lanes-1))-1) >> (0 * i32.Lanes) & i32.AllLanes
+			v := i32.Load(unsafe.Add(keys, 0*i32.Bytes))
+			under := i32.Bits(i32.Greater(i32.Splat(floor), v))
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Store(p, i32.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(out, v, live&^(under|i32.Bits(i32.Greater(v, i32.Splat(ceiling)))))
+		}
+		{
+			live := uint(1<<(n&(atOnce_i32_plain*i32.Lanes-1))-1) >> (1 * i32.Lanes) & i32.AllLanes
+			v := i32.Load(unsafe.Add(keys, 1*i32.Bytes))
+			under := i32.Bits(i32.Greater(i32.Splat(floor), v))
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Store(p, i32.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(out, v, live&^(under|i32.Bits(i32.Greater(v, i32.Splat(ceiling)))))
+		}
+	}
 	return below, distance_i32_plain(spare, out)
 }
 
-func split_i32_plain(keys, spare unsafe.Pointer, n int, pivot i32.Elem) (less, greater int) {
-	middle, left, right, p := i32.Splat(pivot), spare, keys, keys
-	for end := at_i32_plain(keys, n&-i32.Lanes); p != end; p = at_i32_plain(p, i32.Lanes) {
-		v := i32.Load(p)
-		left = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-			i32.Store(p, i32.Compress(v, set))
-			return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-		}(left, v, i32.Bits(i32.Greater(middle, v)))
-		right = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
-			i32.Store(p, i32.Compress(v, set))
-			return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
-		}(right, v, i32.Bits(i32.Greater(v, middle)))
+func split_i32_plain(keys, spare unsafe.Pointer, n int, pivot i32.Elem, ahead *kernel.Ahead) (less, greater int) {
+	left, right, p := spare, keys, keys
+	for whole := n & -i32.Lanes; whole > 0; whole -= stretch_i32_plain {
+		ahead.Step()
+		middle := i32.Splat(pivot)
+		for end := at_i32_plain(p, min(whole, stretch_i32_plain)); p != end; p = unsafe.Add(p, i32.Bytes) {
+			v := i32.Load(p)
+			left = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Store(p, i32.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(left, v, i32.Bits(i32.Greater(middle, v)))
+			right = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
+				i32.Store(p, i32.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
+			}(right, v, i32.Bits(i32.Greater(v, middle)))
+		}
 	}
-	v, live := i32.Load(p), uint(1)<<(n&(i32.Lanes-1))-1
+	v, middle, live := i32.Load(p), i32.Splat(pivot), uint(1)<<(n&(i32.Lanes-1))-1
 	left = func(p unsafe.Pointer, v i32.Vec, set uint) unsafe.Pointer {
 		i32.Store(p, i32.Compress(v, set))
 		return unsafe.Add(p, bits.OnesCount(set)*i32.Size)
@@ -175,8 +182,11 @@ const (
 	manyKeys_i32_plain    = 64 * sampleSize_i32_plain
 )
 
-type ranked_i32_plain struct {
+type search_i32_plain struct {
 	keys, ranks [2 * sampleSize_i32_plain]i32.Elem
+	size        int
+	random      *kernel.Random
+	ahead       *kernel.Ahead
 }
 
 func init() {
@@ -185,12 +195,13 @@ func init() {
 
 func at_i32_plain(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i32.Size) }
 
-func find_i32_plain(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random) {
+func find_i32_plain(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random, ahead *kernel.Ahead) {
 	if n <= fewKeys_i32_plain {
 		finish_i32_plain(keys, spare, n, 0, ranks, found)
 	} else {
-		var sample ranked_i32_plain
-		narrow_i32_plain(keys, spare, n, 0, ranks, found, &sample, random)
+		var s search_i32_plain
+		s.random, s.ahead = random, ahead
+		narrow_i32_plain(keys, spare, n, 0, ranks, found, &s)
 	}
 	i32.Leave()
 }
@@ -202,13 +213,13 @@ func finish_i32_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, foun
 	}
 }
 
-func narrow_i32_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, sample *ranked_i32_plain, random *kernel.Random) {
+func narrow_i32_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, s *search_i32_plain) {
 	for n > fewKeys_i32_plain {
-		size := draw_i32_plain(sample, keys, n, random)
+		size := s.draw(keys, n)
 		first, last := ranks[0]-base, ranks[len(ranks)-1]-base
 		low, high := first*size/n, last*size/n
 		if high-low < size/4 {
-			floor, ceiling, below, kept := enclose_i32_plain(keys, spare, n, first, last, low, high, sample, size)
+			floor, ceiling, below, kept := enclose_i32_plain(keys, spare, n, first, last, low, high, s)
 			if floor == ceiling {
 				fill_i32_plain(found, floor)
 				return
@@ -218,13 +229,13 @@ func narrow_i32_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, foun
 				continue
 			}
 		}
-		pivot := sample.pivot(size, (low+high)/2)
-		less, greater := split_i32_plain(keys, spare, n, pivot)
+		pivot := s.pivot((low + high) / 2)
+		less, greater := split_i32_plain(keys, spare, n, pivot, s.ahead)
 		left := countBelow_i32_plain(ranks, base+less)
 		right := left + countBelow_i32_plain(ranks[left:], base+n-greater)
 		fill_i32_plain(found[left:right], pivot)
 		if left > 0 {
-			narrow_i32_plain(spare, at_i32_plain(keys, greater), less, base, ranks[:left], found[:left], sample, random)
+			narrow_i32_plain(spare, at_i32_plain(keys, greater), less, base, ranks[:left], found[:left], s)
 		}
 		if right == len(ranks) {
 			return
@@ -234,25 +245,25 @@ func narrow_i32_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, foun
 	finish_i32_plain(keys, spare, n, base, ranks, found)
 }
 
-func enclose_i32_plain(keys, spare unsafe.Pointer, n, first, last, low, high int, sample *ranked_i32_plain, size int) (floor, ceiling i32.Elem, below, kept int) {
-	margin := min(1+min(high, size-low)/3, bits.Len(uint(size))-3)
+func enclose_i32_plain(keys, spare unsafe.Pointer, n, first, last, low, high int, s *search_i32_plain) (floor, ceiling i32.Elem, below, kept int) {
+	margin := min(1+min(high, s.size-low)/3, bits.Len(uint(s.size))-3)
 	low, high = low-margin, high+margin
-	floor, ceiling = sample.pivot(size, low), sample.pivot(size, high)
+	floor, ceiling = s.pivot(low), s.pivot(high)
 	for {
-		below, kept = keep_i32_plain(keys, spare, n, floor, ceiling)
+		below, kept = keep_i32_plain(keys, spare, n, floor, ceiling, s.ahead)
 		switch {
 		case first < below:
 			if last < below {
 				ceiling = floor - 1
 			}
 			low -= 2*margin + 1
-			floor = min(sample.pivot(size, low), ceiling)
+			floor = min(s.pivot(low), ceiling)
 		case last >= below+kept:
 			if first >= below+kept {
 				floor = ceiling + 1
 			}
 			high += 2*margin + 1
-			ceiling = max(sample.pivot(size, high), floor)
+			ceiling = max(s.pivot(high), floor)
 		default:
 			return floor, ceiling, below, kept
 		}
@@ -272,14 +283,13 @@ func countBelow_i32_plain(ranks []int, limit int) (count int) {
 	return count
 }
 
-func draw_i32_plain(sample *ranked_i32_plain, keys unsafe.Pointer, n int, random *kernel.Random) int {
-	size := sampleSize_i32_plain
-	if n >= manyKeys_i32_plain {
-		size *= 2
+func (s *search_i32_plain) draw(keys unsafe.Pointer, n int) int {
+	if s.size = sampleSize_i32_plain; n >= manyKeys_i32_plain {
+		s.size *= 2
 	}
-	place, step := random.Next(), random.Next()
-	for i := 0; i < size; i += 8 {
-		part := (*[8]i32.Elem)(at_i32_plain(unsafe.Pointer(&sample.keys), i))
+	place, step := s.random.Next(), s.random.Next()
+	for i := 0; i < s.size; i += 8 {
+		part := (*[8]i32.Elem)(at_i32_plain(unsafe.Pointer(&s.keys), i))
 		switch {
 		default:
 			{
@@ -308,15 +318,16 @@ func draw_i32_plain(sample *ranked_i32_plain, keys unsafe.Pointer, n int, random
 			}
 		}
 	}
-	rank_i32_plain(unsafe.Pointer(&sample.ranks), unsafe.Pointer(&sample.keys), size)
-	return size
+	s.ahead.Step()
+	rank_i32_plain(unsafe.Pointer(&s.ranks), unsafe.Pointer(&s.keys), s.size)
+	return s.size
 }
 
-func (s *ranked_i32_plain) pivot(size, wanted int) i32.Elem {
-	if wanted >= size {
+func (s *search_i32_plain) pivot(wanted int) i32.Elem {
+	if wanted >= s.size {
 		return most_i32_plain
 	}
-	return pick_i32_plain(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), size, wanted)
+	return pick_i32_plain(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), s.size, wanted)
 }
 
 func rankAndLeave_i64_plain(ranks, keys unsafe.Pointer, n int) {
@@ -392,18 +403,21 @@ func distance_i64_plain(from, to unsafe.Pointer) int {
 	return int((uintptr(to) - uintptr(from)) / i64.Size)
 }
 
-const atOnce_i64_plain = 2
+const (
+	atOnce_i64_plain  = 2
+	stretch_i64_plain = kernel.AheadBytes / i64.Size
+)
 
-func keep_i64_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem) (below, kept int) {
-	low, high, out := i64.Splat(floor), i64.Splat(ceiling), spare
-	for ; n > 0; n -= 1 << 30 {
-		var count i64.Vec
-		part := min(n, 1<<30)
-		for end := at_i64_plain(keys, part&-(atOnce_i64_plain*i64.Lanes)); keys != end; keys = at_i64_plain(keys, atOnce_i64_plain*i64.Lanes) {
+func keep_i64_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem, ahead *kernel.Ahead) (below, kept int) {
+	out := spare
+	for whole := n & -(atOnce_i64_plain * i64.Lanes); whole > 0; whole -= stretch_i64_plain {
+		ahead.Step()
+		low, high, count := i64.Splat(floor), i64.Splat(ceiling), i64.Zero()
+		for end := at_i64_plain(keys, min(whole, stretch_i64_plain)); keys != end; keys = at_i64_plain(keys, atOnce_i64_plain*i64.Lanes) {
 			switch {
 			default:
 				{
-					v := i64.Load(at_i64_plain(keys, 0*i64.Lanes))
+					v := i64.Load(unsafe.Add(keys, 0*i64.Bytes))
 					under := i64.Greater(low, v)
 					count = i64.Sub(count, i64.Ones(under))
 					out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
@@ -412,7 +426,7 @@ func keep_i64_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem) 
 					}(out, v, i64.Bits(i64.Either(under, i64.Greater(v, high)))^i64.AllLanes)
 				}
 				{
-					v := i64.Load(at_i64_plain(keys, 1*i64.Lanes))
+					v := i64.Load(unsafe.Add(keys, 1*i64.Bytes))
 					under := i64.Greater(low, v)
 					count = i64.Sub(count, i64.Ones(under))
 					out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
@@ -420,50 +434,54 @@ func keep_i64_plain(keys, spare unsafe.Pointer, n int, floor, ceiling i64.Elem) 
 						return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
 					}(out, v, i64.Bits(i64.Either(under, i64.Greater(v, high)))^i64.AllLanes)
 				}
-			}
-		}
-		switch {
-		default:
-			{
-				live := uint(1<<(part&(atOnce_i64_plain*i64.Lanes-1))-1) >> (0 * i64.Lanes) & i64.AllLanes
-				v := i64.Load(at_i64_plain(keys, 0*i64.Lanes))
-				under := i64.Bits(i64.Greater(low, v))
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-					i64.Store(p, i64.Compress(v, set))
-					return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-				}(out, v, live&^(under|i64.Bits(i64.Greater(v, high))))
-			}
-			{
-				live := uint(1<<(part&(atOnce_i64_plain*i64.Lanes-1))-1) >> (1 * i64.Lanes) & i64.AllLanes
-				v := i64.Load(at_i64_plain(keys, 1*i64.Lanes))
-				under := i64.Bits(i64.Greater(low, v))
-				below += bits.OnesCount(under & live)
-				out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-					i64.Store(p, i64.Compress(v, set))
-					return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-				}(out, v, live&^(under|i64.Bits(i64.Greater(v, high))))
 			}
 		}
 		below += i64.SumLanes(count)
 	}
+	switch {
+	default:
+		{
+			live := uint(1<<(n&(atOnce_i64_plain*i64.Lanes-1))-1) >> (0 * i64.Lanes) & i64.AllLanes
+			v := i64.Load(unsafe.Add(keys, 0*i64.Bytes))
+			under := i64.Bits(i64.Greater(i64.Splat(floor), v))
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Store(p, i64.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(out, v, live&^(under|i64.Bits(i64.Greater(v, i64.Splat(ceiling)))))
+		}
+		{
+			live := uint(1<<(n&(atOnce_i64_plain*i64.Lanes-1))-1) >> (1 * i64.Lanes) & i64.AllLanes
+			v := i64.Load(unsafe.Add(keys, 1*i64.Bytes))
+			under := i64.Bits(i64.Greater(i64.Splat(floor), v))
+			below += bits.OnesCount(under & live)
+			out = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Store(p, i64.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(out, v, live&^(under|i64.Bits(i64.Greater(v, i64.Splat(ceiling)))))
+		}
+	}
 	return below, distance_i64_plain(spare, out)
 }
 
-func split_i64_plain(keys, spare unsafe.Pointer, n int, pivot i64.Elem) (less, greater int) {
-	middle, left, right, p := i64.Splat(pivot), spare, keys, keys
-	for end := at_i64_plain(keys, n&-i64.Lanes); p != end; p = at_i64_plain(p, i64.Lanes) {
-		v := i64.Load(p)
-		left = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-			i64.Store(p, i64.Compress(v, set))
-			return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-		}(left, v, i64.Bits(i64.Greater(middle, v)))
-		right = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
-			i64.Store(p, i64.Compress(v, set))
-			return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
-		}(right, v, i64.Bits(i64.Greater(v, middle)))
+func split_i64_plain(keys, spare unsafe.Pointer, n int, pivot i64.Elem, ahead *kernel.Ahead) (less, greater int) {
+	left, right, p := spare, keys, keys
+	for whole := n & -i64.Lanes; whole > 0; whole -= stretch_i64_plain {
+		ahead.Step()
+		middle := i64.Splat(pivot)
+		for end := at_i64_plain(p, min(whole, stretch_i64_plain)); p != end; p = unsafe.Add(p, i64.Bytes) {
+			v := i64.Load(p)
+			left = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Store(p, i64.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(left, v, i64.Bits(i64.Greater(middle, v)))
+			right = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
+				i64.Store(p, i64.Compress(v, set))
+				return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
+			}(right, v, i64.Bits(i64.Greater(v, middle)))
+		}
 	}
-	v, live := i64.Load(p), uint(1)<<(n&(i64.Lanes-1))-1
+	v, middle, live := i64.Load(p), i64.Splat(pivot), uint(1)<<(n&(i64.Lanes-1))-1
 	left = func(p unsafe.Pointer, v i64.Vec, set uint) unsafe.Pointer {
 		i64.Store(p, i64.Compress(v, set))
 		return unsafe.Add(p, bits.OnesCount(set)*i64.Size)
@@ -484,8 +502,11 @@ const (
 	manyKeys_i64_plain    = 64 * sampleSize_i64_plain
 )
 
-type ranked_i64_plain struct {
+type search_i64_plain struct {
 	keys, ranks [2 * sampleSize_i64_plain]i64.Elem
+	size        int
+	random      *kernel.Random
+	ahead       *kernel.Ahead
 }
 
 func init() {
@@ -494,12 +515,13 @@ func init() {
 
 func at_i64_plain(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i64.Size) }
 
-func find_i64_plain(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random) {
+func find_i64_plain(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random, ahead *kernel.Ahead) {
 	if n <= fewKeys_i64_plain {
 		finish_i64_plain(keys, spare, n, 0, ranks, found)
 	} else {
-		var sample ranked_i64_plain
-		narrow_i64_plain(keys, spare, n, 0, ranks, found, &sample, random)
+		var s search_i64_plain
+		s.random, s.ahead = random, ahead
+		narrow_i64_plain(keys, spare, n, 0, ranks, found, &s)
 	}
 	i64.Leave()
 }
@@ -511,13 +533,13 @@ func finish_i64_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, foun
 	}
 }
 
-func narrow_i64_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, sample *ranked_i64_plain, random *kernel.Random) {
+func narrow_i64_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, s *search_i64_plain) {
 	for n > fewKeys_i64_plain {
-		size := draw_i64_plain(sample, keys, n, random)
+		size := s.draw(keys, n)
 		first, last := ranks[0]-base, ranks[len(ranks)-1]-base
 		low, high := first*size/n, last*size/n
 		if high-low < size/4 {
-			floor, ceiling, below, kept := enclose_i64_plain(keys, spare, n, first, last, low, high, sample, size)
+			floor, ceiling, below, kept := enclose_i64_plain(keys, spare, n, first, last, low, high, s)
 			if floor == ceiling {
 				fill_i64_plain(found, floor)
 				return
@@ -527,13 +549,13 @@ func narrow_i64_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, foun
 				continue
 			}
 		}
-		pivot := sample.pivot(size, (low+high)/2)
-		less, greater := split_i64_plain(keys, spare, n, pivot)
+		pivot := s.pivot((low + high) / 2)
+		less, greater := split_i64_plain(keys, spare, n, pivot, s.ahead)
 		left := countBelow_i64_plain(ranks, base+less)
 		right := left + countBelow_i64_plain(ranks[left:], base+n-greater)
 		fill_i64_plain(found[left:right], pivot)
 		if left > 0 {
-			narrow_i64_plain(spare, at_i64_plain(keys, greater), less, base, ranks[:left], found[:left], sample, random)
+			narrow_i64_plain(spare, at_i64_plain(keys, greater), less, base, ranks[:left], found[:left], s)
 		}
 		if right == len(ranks) {
 			return
@@ -543,25 +565,25 @@ func narrow_i64_plain(keys, spare unsafe.Pointer, n, base int, ranks []int, foun
 	finish_i64_plain(keys, spare, n, base, ranks, found)
 }
 
-func enclose_i64_plain(keys, spare unsafe.Pointer, n, first, last, low, high int, sample *ranked_i64_plain, size int) (floor, ceiling i64.Elem, below, kept int) {
-	margin := min(1+min(high, size-low)/3, bits.Len(uint(size))-3)
+func enclose_i64_plain(keys, spare unsafe.Pointer, n, first, last, low, high int, s *search_i64_plain) (floor, ceiling i64.Elem, below, kept int) {
+	margin := min(1+min(high, s.size-low)/3, bits.Len(uint(s.size))-3)
 	low, high = low-margin, high+margin
-	floor, ceiling = sample.pivot(size, low), sample.pivot(size, high)
+	floor, ceiling = s.pivot(low), s.pivot(high)
 	for {
-		below, kept = keep_i64_plain(keys, spare, n, floor, ceiling)
+		below, kept = keep_i64_plain(keys, spare, n, floor, ceiling, s.ahead)
 		switch {
 		case first < below:
 			if last < below {
 				ceiling = floor - 1
 			}
 			low -= 2*margin + 1
-			floor = min(sample.pivot(size, low), ceiling)
+			floor = min(s.pivot(low), ceiling)
 		case last >= below+kept:
 			if first >= below+kept {
 				floor = ceiling + 1
 			}
 			high += 2*margin + 1
-			ceiling = max(sample.pivot(size, high), floor)
+			ceiling = max(s.pivot(high), floor)
 		default:
 			return floor, ceiling, below, kept
 		}
@@ -581,14 +603,13 @@ func countBelow_i64_plain(ranks []int, limit int) (count int) {
 	return count
 }
 
-func draw_i64_plain(sample *ranked_i64_plain, keys unsafe.Pointer, n int, random *kernel.Random) int {
-	size := sampleSize_i64_plain
-	if n >= manyKeys_i64_plain {
-		size *= 2
+func (s *search_i64_plain) draw(keys unsafe.Pointer, n int) int {
+	if s.size = sampleSize_i64_plain; n >= manyKeys_i64_plain {
+		s.size *= 2
 	}
-	place, step := random.Next(), random.Next()
-	for i := 0; i < size; i += 8 {
-		part := (*[8]i64.Elem)(at_i64_plain(unsafe.Pointer(&sample.keys), i))
+	place, step := s.random.Next(), s.random.Next()
+	for i := 0; i < s.size; i += 8 {
+		part := (*[8]i64.Elem)(at_i64_plain(unsafe.Pointer(&s.keys), i))
 		switch {
 		default:
 			{
@@ -617,13 +638,14 @@ func draw_i64_plain(sample *ranked_i64_plain, keys unsafe.Pointer, n int, random
 			}
 		}
 	}
-	rank_i64_plain(unsafe.Pointer(&sample.ranks), unsafe.Pointer(&sample.keys), size)
-	return size
+	s.ahead.Step()
+	rank_i64_plain(unsafe.Pointer(&s.ranks), unsafe.Pointer(&s.keys), s.size)
+	return s.size
 }
 
-func (s *ranked_i64_plain) pivot(size, wanted int) i64.Elem {
-	if wanted >= size {
+func (s *search_i64_plain) pivot(wanted int) i64.Elem {
+	if wanted >= s.size {
 		return most_i64_plain
 	}
-	return pick_i64_plain(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), size, wanted)
+	return pick_i64_plain(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), s.size, wanted)
 }

@@ -32,21 +32,25 @@ func encode_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec) int 
 	i := 0
 	for ; i < n-i32.Lanes; i += i32.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-			x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-			if i8.Size == 1 && truth {
-				x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-			}
-			return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+			return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, truth, magnitude).Xor(invert).Add(bias)
 		}(src, i, truth, magnitude, invert, bias)
 		k.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, i*i32.Size)))
 		nans = nans.Sub(k.Greater(last).ToInt32x16())
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-		x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-		if i8.Size == 1 && truth {
-			x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-		}
-		return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+		return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+			x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+			if i8.Size == 1 && truth {
+				x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+			}
+			return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+		}(src, i, truth, magnitude).Xor(invert).Add(bias)
 	}(src, i, truth, magnitude, invert, bias)
 	k.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, i*i32.Size)))
 	count := i32.SumLanes(nans) + i32.Count(k.Greater(last).And(i32.Prefix(n-i)))
@@ -76,55 +80,70 @@ const (
 	stride_i8_i32_avx512 = atOnce_i8_i32_avx512 * i32.Lanes
 )
 
-func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i32.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i8_i32_avx512(cut)
+type cut_i8_i32_avx512 struct{ at, below i32.Vec }
+
+const stretch_i8_i32_avx512 = kernel.AheadBytes / i8.Size
+
+func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i8_i32_avx512)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i8_i32_avx512(s.Cuts[i]), i32.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Invert), splat_i8_i32_avx512(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i8_i32_avx512 {
+	for i := 0; i < n; i += stretch_i8_i32_avx512 {
+		ahead.Step()
+		out = siftStretch_i8_i32_avx512(out, unsafe.Add(src, i*i8.Size), min(n-i, stretch_i8_i32_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i32.SumLanes(cuts[i].below)
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftStretch_i8_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i8_i32_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i8_i32_avx512, unsafe.Add(src, stride_i8_i32_avx512*i8.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i8_i32_avx512 {
+		if n >= stride_i8_i32_avx512 {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
 				}
 			}
 		} else {
@@ -136,13 +155,15 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -150,13 +171,15 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -164,13 +187,15 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -178,32 +203,34 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = below.Sub(cut.Greater(v_0).ToInt32x16())
+					below = below.Sub(at.Greater(v_0).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_1).ToInt32x16())
+					below = below.Sub(at.Greater(v_1).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_2).ToInt32x16())
+					below = below.Sub(at.Greater(v_2).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_3).ToInt32x16())
+					below = below.Sub(at.Greater(v_3).ToInt32x16())
 				}
 			}
 			other.below = below
@@ -211,29 +238,58 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = cut.Greater(v_0).ToInt32x16()
-					below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt32x16()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt32x16()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt32x16()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt32x16()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = cut.Greater(v_1).ToInt32x16()
-					below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
-				}
-				{
-					under_2 = cut.Greater(v_2).ToInt32x16()
-					below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
-				}
-				{
-					under_3 = cut.Greater(v_3).ToInt32x16()
-					below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt32x16()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt32x16()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt32x16()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt32x16()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -259,195 +315,207 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i32.SumLanes(cuts[i].below)
-	}
-	archsimd.ClearAVXUpperBits()
-	return int(uintptr(out)-uintptr(keys)) / i32.Size
+	return out
 }
 
-func hunt_i8_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Invert), splat_i8_i32_avx512(c.Bias+offset), splat_i8_i32_avx512(high+offset), c.Truth
+func hunt_i8_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i8_i32_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Invert), splat_i8_i32_avx512(c.Bias+offset), splat_i8_i32_avx512(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i8_i32_avx512, n); i < end; i += stride_i8_i32_avx512 {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i8.Size), ^uint(0)
+			if i <= n-stride_i8_i32_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := v_0.Greater(limit)
+				switch {
+				default:
+					{
+						outside = outside.And(v_1.Greater(limit))
+					}
+					{
+						outside = outside.And(v_2.Greater(limit))
+					}
+					{
+						outside = outside.And(v_3.Greater(limit))
+					}
+				}
+				if uint(outside.ToBits()) == i32.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := archsimd.BroadcastInt64x8(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
+					i32.Compress(v_0, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[0*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
+					i32.Compress(v_1, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[1*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
+					i32.Compress(v_2, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[2*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
+					i32.Compress(v_3, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[3*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i8_i32_avx512(offset), splat_i8_i32_avx512(c.Last), splat_i8_i32_avx512(c.NaN), splat_i8_i32_avx512(c.Zeros[0]), splat_i8_i32_avx512(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i8_i32_avx512 {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i8_i32_avx512 {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := v_0.Greater(limit)
-			switch {
-			default:
-				{
-					outside = outside.And(v_1.Greater(limit))
-				}
-				{
-					outside = outside.And(v_2.Greater(limit))
-				}
-				{
-					outside = outside.And(v_3.Greater(limit))
-				}
-			}
-			if uint(outside.ToBits()) == i32.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-				hits := i32.Compress(v_0, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+0*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-				hits := i32.Compress(v_1, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+1*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-				hits := i32.Compress(v_2, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+2*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-				hits := i32.Compress(v_3, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+3*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i32.Lanes {
+		p := unsafe.Add(keys, i*i32.Size)
+		hits := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Sub(back)
+		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i32.Lanes]i32.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
 	return kept
@@ -470,21 +538,25 @@ func encode_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec) int
 	i := 0
 	for ; i < n-i32.Lanes; i += i32.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-			x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-			if i16.Size == 1 && truth {
-				x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-			}
-			return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+			return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, truth, magnitude).Xor(invert).Add(bias)
 		}(src, i, truth, magnitude, invert, bias)
 		k.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, i*i32.Size)))
 		nans = nans.Sub(k.Greater(last).ToInt32x16())
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-		x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-		if i16.Size == 1 && truth {
-			x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-		}
-		return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+		return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+			x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+			if i16.Size == 1 && truth {
+				x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+			}
+			return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+		}(src, i, truth, magnitude).Xor(invert).Add(bias)
 	}(src, i, truth, magnitude, invert, bias)
 	k.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, i*i32.Size)))
 	count := i32.SumLanes(nans) + i32.Count(k.Greater(last).And(i32.Prefix(n-i)))
@@ -514,55 +586,70 @@ const (
 	stride_i16_i32_avx512 = atOnce_i16_i32_avx512 * i32.Lanes
 )
 
-func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i32.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i16_i32_avx512(cut)
+type cut_i16_i32_avx512 struct{ at, below i32.Vec }
+
+const stretch_i16_i32_avx512 = kernel.AheadBytes / i16.Size
+
+func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i16_i32_avx512)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i16_i32_avx512(s.Cuts[i]), i32.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Invert), splat_i16_i32_avx512(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i16_i32_avx512 {
+	for i := 0; i < n; i += stretch_i16_i32_avx512 {
+		ahead.Step()
+		out = siftStretch_i16_i32_avx512(out, unsafe.Add(src, i*i16.Size), min(n-i, stretch_i16_i32_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i32.SumLanes(cuts[i].below)
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftStretch_i16_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i16_i32_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i16_i32_avx512, unsafe.Add(src, stride_i16_i32_avx512*i16.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i16_i32_avx512 {
+		if n >= stride_i16_i32_avx512 {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
 				}
 			}
 		} else {
@@ -574,13 +661,15 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -588,13 +677,15 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -602,13 +693,15 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -616,32 +709,34 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = below.Sub(cut.Greater(v_0).ToInt32x16())
+					below = below.Sub(at.Greater(v_0).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_1).ToInt32x16())
+					below = below.Sub(at.Greater(v_1).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_2).ToInt32x16())
+					below = below.Sub(at.Greater(v_2).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_3).ToInt32x16())
+					below = below.Sub(at.Greater(v_3).ToInt32x16())
 				}
 			}
 			other.below = below
@@ -649,29 +744,58 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = cut.Greater(v_0).ToInt32x16()
-					below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt32x16()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt32x16()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt32x16()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt32x16()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = cut.Greater(v_1).ToInt32x16()
-					below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
-				}
-				{
-					under_2 = cut.Greater(v_2).ToInt32x16()
-					below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
-				}
-				{
-					under_3 = cut.Greater(v_3).ToInt32x16()
-					below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt32x16()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt32x16()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt32x16()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt32x16()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -697,195 +821,207 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i32.SumLanes(cuts[i].below)
-	}
-	archsimd.ClearAVXUpperBits()
-	return int(uintptr(out)-uintptr(keys)) / i32.Size
+	return out
 }
 
-func hunt_i16_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Invert), splat_i16_i32_avx512(c.Bias+offset), splat_i16_i32_avx512(high+offset), c.Truth
+func hunt_i16_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i16_i32_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Invert), splat_i16_i32_avx512(c.Bias+offset), splat_i16_i32_avx512(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i16_i32_avx512, n); i < end; i += stride_i16_i32_avx512 {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i16.Size), ^uint(0)
+			if i <= n-stride_i16_i32_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := v_0.Greater(limit)
+				switch {
+				default:
+					{
+						outside = outside.And(v_1.Greater(limit))
+					}
+					{
+						outside = outside.And(v_2.Greater(limit))
+					}
+					{
+						outside = outside.And(v_3.Greater(limit))
+					}
+				}
+				if uint(outside.ToBits()) == i32.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := archsimd.BroadcastInt64x8(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
+					i32.Compress(v_0, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[0*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
+					i32.Compress(v_1, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[1*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
+					i32.Compress(v_2, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[2*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
+					i32.Compress(v_3, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[3*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i16_i32_avx512(offset), splat_i16_i32_avx512(c.Last), splat_i16_i32_avx512(c.NaN), splat_i16_i32_avx512(c.Zeros[0]), splat_i16_i32_avx512(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i16_i32_avx512 {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i16_i32_avx512 {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := v_0.Greater(limit)
-			switch {
-			default:
-				{
-					outside = outside.And(v_1.Greater(limit))
-				}
-				{
-					outside = outside.And(v_2.Greater(limit))
-				}
-				{
-					outside = outside.And(v_3.Greater(limit))
-				}
-			}
-			if uint(outside.ToBits()) == i32.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-				hits := i32.Compress(v_0, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+0*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-				hits := i32.Compress(v_1, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+1*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-				hits := i32.Compress(v_2, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+2*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-				hits := i32.Compress(v_3, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+3*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i32.Lanes {
+		p := unsafe.Add(keys, i*i32.Size)
+		hits := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Sub(back)
+		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i32.Lanes]i32.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
 	return kept
@@ -908,21 +1044,25 @@ func encode_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec) int
 	i := 0
 	for ; i < n-i32.Lanes; i += i32.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-			x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-			if i32.Size == 1 && truth {
-				x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-			}
-			return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+			return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, truth, magnitude).Xor(invert).Add(bias)
 		}(src, i, truth, magnitude, invert, bias)
 		k.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, i*i32.Size)))
 		nans = nans.Sub(k.Greater(last).ToInt32x16())
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-		x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-		if i32.Size == 1 && truth {
-			x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-		}
-		return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+		return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+			x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+			if i32.Size == 1 && truth {
+				x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+			}
+			return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+		}(src, i, truth, magnitude).Xor(invert).Add(bias)
 	}(src, i, truth, magnitude, invert, bias)
 	k.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, i*i32.Size)))
 	count := i32.SumLanes(nans) + i32.Count(k.Greater(last).And(i32.Prefix(n-i)))
@@ -952,55 +1092,70 @@ const (
 	stride_i32_i32_avx512 = atOnce_i32_i32_avx512 * i32.Lanes
 )
 
-func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i32.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i32_i32_avx512(cut)
+type cut_i32_i32_avx512 struct{ at, below i32.Vec }
+
+const stretch_i32_i32_avx512 = kernel.AheadBytes / i32.Size
+
+func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i32_i32_avx512)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i32_i32_avx512(s.Cuts[i]), i32.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Invert), splat_i32_i32_avx512(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i32_i32_avx512 {
+	for i := 0; i < n; i += stretch_i32_i32_avx512 {
+		ahead.Step()
+		out = siftStretch_i32_i32_avx512(out, unsafe.Add(src, i*i32.Size), min(n-i, stretch_i32_i32_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i32.SumLanes(cuts[i].below)
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftStretch_i32_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i32_i32_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i32_i32_avx512, unsafe.Add(src, stride_i32_i32_avx512*i32.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i32_i32_avx512 {
+		if n >= stride_i32_i32_avx512 {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+					}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
 				}
 			}
 		} else {
@@ -1012,13 +1167,15 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -1026,13 +1183,15 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -1040,13 +1199,15 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -1054,32 +1215,34 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = below.Sub(cut.Greater(v_0).ToInt32x16())
+					below = below.Sub(at.Greater(v_0).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_1).ToInt32x16())
+					below = below.Sub(at.Greater(v_1).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_2).ToInt32x16())
+					below = below.Sub(at.Greater(v_2).ToInt32x16())
 				}
 				{
-					below = below.Sub(cut.Greater(v_3).ToInt32x16())
+					below = below.Sub(at.Greater(v_3).ToInt32x16())
 				}
 			}
 			other.below = below
@@ -1087,29 +1250,58 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = cut.Greater(v_0).ToInt32x16()
-					below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt32x16()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt32x16()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt32x16()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt32x16()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = cut.Greater(v_1).ToInt32x16()
-					below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
-				}
-				{
-					under_2 = cut.Greater(v_2).ToInt32x16()
-					below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
-				}
-				{
-					under_3 = cut.Greater(v_3).ToInt32x16()
-					below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt32x16()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt32x16()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt32x16()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt32x16()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -1135,195 +1327,207 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i32.SumLanes(cuts[i].below)
-	}
-	archsimd.ClearAVXUpperBits()
-	return int(uintptr(out)-uintptr(keys)) / i32.Size
+	return out
 }
 
-func hunt_i32_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Invert), splat_i32_i32_avx512(c.Bias+offset), splat_i32_i32_avx512(high+offset), c.Truth
+func hunt_i32_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i32_i32_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Invert), splat_i32_i32_avx512(c.Bias+offset), splat_i32_i32_avx512(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i32_i32_avx512, n); i < end; i += stride_i32_i32_avx512 {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i32.Size), ^uint(0)
+			if i <= n-stride_i32_i32_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := v_0.Greater(limit)
+				switch {
+				default:
+					{
+						outside = outside.And(v_1.Greater(limit))
+					}
+					{
+						outside = outside.And(v_2.Greater(limit))
+					}
+					{
+						outside = outside.And(v_3.Greater(limit))
+					}
+				}
+				if uint(outside.ToBits()) == i32.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := archsimd.BroadcastInt64x8(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
+					i32.Compress(v_0, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[0*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
+					i32.Compress(v_1, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[1*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
+					i32.Compress(v_2, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[2*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
+					i32.Compress(v_3, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[3*i32.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i32.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i32_i32_avx512(offset), splat_i32_i32_avx512(c.Last), splat_i32_i32_avx512(c.NaN), splat_i32_i32_avx512(c.Zeros[0]), splat_i32_i32_avx512(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i32_i32_avx512 {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i32_i32_avx512 {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := v_0.Greater(limit)
-			switch {
-			default:
-				{
-					outside = outside.And(v_1.Greater(limit))
-				}
-				{
-					outside = outside.And(v_2.Greater(limit))
-				}
-				{
-					outside = outside.And(v_3.Greater(limit))
-				}
-			}
-			if uint(outside.ToBits()) == i32.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-				hits := i32.Compress(v_0, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+0*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-				hits := i32.Compress(v_1, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+1*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-				hits := i32.Compress(v_2, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+2*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-				hits := i32.Compress(v_3, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-				first, second := i32.Widen(i32.Compress(i32.Load(unsafe.Pointer(&kernel.Iota32)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+3*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i32.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i32.Lanes {
+		p := unsafe.Add(keys, i*i32.Size)
+		hits := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Sub(back)
+		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i32.Lanes]i32.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
 	return kept
@@ -1346,21 +1550,25 @@ func encode_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec) int
 	i := 0
 	for ; i < n-i64.Lanes; i += i64.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-			x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-			if i64.Size == 1 && truth {
-				x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-			}
-			return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
+			return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+			}(src, i, truth, magnitude).Xor(invert).Add(bias)
 		}(src, i, truth, magnitude, invert, bias)
 		k.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, i*i64.Size)))
 		nans = nans.Sub(k.Greater(last).ToInt64x8())
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-		x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-		if i64.Size == 1 && truth {
-			x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-		}
-		return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
+		return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+			x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+			if i64.Size == 1 && truth {
+				x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+			}
+			return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+		}(src, i, truth, magnitude).Xor(invert).Add(bias)
 	}(src, i, truth, magnitude, invert, bias)
 	k.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, i*i64.Size)))
 	count := i64.SumLanes(nans) + i64.Count(k.Greater(last).And(i64.Prefix(n-i)))
@@ -1390,55 +1598,70 @@ const (
 	stride_i64_i64_avx512 = atOnce_i64_i64_avx512 * i64.Lanes
 )
 
-func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i64.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i64_i64_avx512(cut)
+type cut_i64_i64_avx512 struct{ at, below i64.Vec }
+
+const stretch_i64_i64_avx512 = kernel.AheadBytes / i64.Size
+
+func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i64_i64_avx512)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i64_i64_avx512(s.Cuts[i]), i64.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Invert), splat_i64_i64_avx512(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i64_i64_avx512 {
+	for i := 0; i < n; i += stretch_i64_i64_avx512 {
+		ahead.Step()
+		out = siftStretch_i64_i64_avx512(out, unsafe.Add(src, i*i64.Size), min(n-i, stretch_i64_i64_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i64.SumLanes(cuts[i].below)
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(out) - uintptr(keys)) / i64.Size)
+}
+
+func siftStretch_i64_i64_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i64_i64_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i64_i64_avx512, unsafe.Add(src, stride_i64_i64_avx512*i64.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i64_i64_avx512 {
+		if n >= stride_i64_i64_avx512 {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i64.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+					}(src, 0*i64.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i64.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+					}(src, 1*i64.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i64.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+					}(src, 2*i64.Lanes, truth, magnitude).Add(bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
 						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i64.Lanes, truth, magnitude, invert, bias)
+						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+					}(src, 3*i64.Lanes, truth, magnitude).Add(bias)
 				}
 			}
 		} else {
@@ -1450,13 +1673,15 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+0*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
@@ -1464,13 +1689,15 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+1*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
@@ -1478,13 +1705,15 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+2*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
@@ -1492,32 +1721,34 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
 						}
 						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
 						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+3*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = below.Sub(cut.Greater(v_0).ToInt64x8())
+					below = below.Sub(at.Greater(v_0).ToInt64x8())
 				}
 				{
-					below = below.Sub(cut.Greater(v_1).ToInt64x8())
+					below = below.Sub(at.Greater(v_1).ToInt64x8())
 				}
 				{
-					below = below.Sub(cut.Greater(v_2).ToInt64x8())
+					below = below.Sub(at.Greater(v_2).ToInt64x8())
 				}
 				{
-					below = below.Sub(cut.Greater(v_3).ToInt64x8())
+					below = below.Sub(at.Greater(v_3).ToInt64x8())
 				}
 			}
 			other.below = below
@@ -1525,29 +1756,58 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = cut.Greater(v_0).ToInt64x8()
-					below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt64x8()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt64x8()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt64x8()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt64x8()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = cut.Greater(v_1).ToInt64x8()
-					below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
-				}
-				{
-					under_2 = cut.Greater(v_2).ToInt64x8()
-					below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
-				}
-				{
-					under_3 = cut.Greater(v_3).ToInt64x8()
-					below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = at.Greater(v_0).ToInt64x8()
+							below, inside_0 = below.Sub(under_0), inside_0.Xor(under_0)
+						}
+						{
+							under_1 = at.Greater(v_1).ToInt64x8()
+							below, inside_1 = below.Sub(under_1), inside_1.Xor(under_1)
+						}
+						{
+							under_2 = at.Greater(v_2).ToInt64x8()
+							below, inside_2 = below.Sub(under_2), inside_2.Xor(under_2)
+						}
+						{
+							under_3 = at.Greater(v_3).ToInt64x8()
+							below, inside_3 = below.Sub(under_3), inside_3.Xor(under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -1573,195 +1833,207 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i64.SumLanes(cuts[i].below)
-	}
-	archsimd.ClearAVXUpperBits()
-	return int(uintptr(out)-uintptr(keys)) / i64.Size
+	return out
 }
 
-func hunt_i64_i64_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Invert), splat_i64_i64_avx512(c.Bias+offset), splat_i64_i64_avx512(high+offset), c.Truth
+func hunt_i64_i64_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i64_i64_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Invert), splat_i64_i64_avx512(c.Bias+offset), splat_i64_i64_avx512(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i64_i64_avx512, n); i < end; i += stride_i64_i64_avx512 {
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i64.Size), ^uint(0)
+			if i <= n-stride_i64_i64_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i64.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := v_0.Greater(limit)
+				switch {
+				default:
+					{
+						outside = outside.And(v_1.Greater(limit))
+					}
+					{
+						outside = outside.And(v_2.Greater(limit))
+					}
+					{
+						outside = outside.And(v_3.Greater(limit))
+					}
+				}
+				if uint(outside.ToBits()) == i64.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 0*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 1*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 2*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 3*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := archsimd.BroadcastInt64x8(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i64.Lanes) & i64.AllLanes &^ uint(v_0.Greater(limit).ToBits())
+					i64.Compress(v_0, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
+					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[0*i64.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i64.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i64.Lanes) & i64.AllLanes &^ uint(v_1.Greater(limit).ToBits())
+					i64.Compress(v_1, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
+					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[1*i64.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i64.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i64.Lanes) & i64.AllLanes &^ uint(v_2.Greater(limit).ToBits())
+					i64.Compress(v_2, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
+					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[2*i64.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i64.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i64.Lanes) & i64.AllLanes &^ uint(v_3.Greater(limit).ToBits())
+					i64.Compress(v_3, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
+					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[3*i64.Lanes]))), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+					if i64.Lanes > i64.Lanes {
+						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i64_i64_avx512(offset), splat_i64_i64_avx512(c.Last), splat_i64_i64_avx512(c.NaN), splat_i64_i64_avx512(c.Zeros[0]), splat_i64_i64_avx512(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i64_i64_avx512 {
-		var v_0, v_1, v_2, v_3 i64.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i64_i64_avx512 {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+0*i64.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+1*i64.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+2*i64.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-						}
-						return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-					}(src, i+3*i64.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := v_0.Greater(limit)
-			switch {
-			default:
-				{
-					outside = outside.And(v_1.Greater(limit))
-				}
-				{
-					outside = outside.And(v_2.Greater(limit))
-				}
-				{
-					outside = outside.And(v_3.Greater(limit))
-				}
-			}
-			if uint(outside.ToBits()) == i64.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+0*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+1*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+2*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-						}
-						return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-							}
-							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
-						}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-					}(src, i+3*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i64.Lanes) & i64.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-				hits := i64.Compress(v_0, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-				first, second := i64.Widen(i64.Compress(i64.Load(unsafe.Pointer(&kernel.Iota64)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+0*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i64.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i64.Lanes) & i64.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-				hits := i64.Compress(v_1, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-				first, second := i64.Widen(i64.Compress(i64.Load(unsafe.Pointer(&kernel.Iota64)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+1*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i64.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i64.Lanes) & i64.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-				hits := i64.Compress(v_2, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-				first, second := i64.Widen(i64.Compress(i64.Load(unsafe.Pointer(&kernel.Iota64)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+2*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i64.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i64.Lanes) & i64.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-				hits := i64.Compress(v_3, set).Sub(back)
-				hits = nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits))
-				hits.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-				first, second := i64.Widen(i64.Compress(i64.Load(unsafe.Pointer(&kernel.Iota64)), set))
-				start, p := archsimd.BroadcastInt64x8(int64(origin+i+3*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				first.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-				if i64.Lanes > i64.Lanes {
-					second.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i64.Lanes {
+		p := unsafe.Add(keys, i*i64.Size)
+		hits := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Sub(back)
+		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i64.Lanes]i64.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
 	return kept

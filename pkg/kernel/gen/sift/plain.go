@@ -29,21 +29,25 @@ func encode_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec) int {
 	i := 0
 	for ; i < n-i32.Lanes; i += i32.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-			x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-			if i8.Size == 1 && truth {
-				x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-			}
-			return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+			return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), invert), bias)
 		}(src, i, truth, magnitude, invert, bias)
 		i32.Store(unsafe.Add(keys, i*i32.Size), k)
 		nans = i32.Sub(nans, i32.Ones(i32.Greater(k, last)))
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-		x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-		if i8.Size == 1 && truth {
-			x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-		}
-		return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+		return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+			x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+			if i8.Size == 1 && truth {
+				x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+			}
+			return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+		}(src, i, truth, magnitude), invert), bias)
 	}(src, i, truth, magnitude, invert, bias)
 	i32.Store(unsafe.Add(keys, i*i32.Size), k)
 	count := i32.SumLanes(nans) + i32.Count(i32.Both(i32.Greater(k, last), i32.Prefix(n-i)))
@@ -73,55 +77,70 @@ const (
 	stride_i8_i32_plain = atOnce_i8_i32_plain * i32.Lanes
 )
 
-func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i32.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i8_i32_plain(cut)
+type cut_i8_i32_plain struct{ at, below i32.Vec }
+
+const stretch_i8_i32_plain = kernel.AheadBytes / i8.Size
+
+func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i8_i32_plain)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i8_i32_plain(s.Cuts[i]), i32.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Invert), splat_i8_i32_plain(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i8_i32_plain {
+	for i := 0; i < n; i += stretch_i8_i32_plain {
+		ahead.Step()
+		out = siftStretch_i8_i32_plain(out, unsafe.Add(src, i*i8.Size), min(n-i, stretch_i8_i32_plain), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i32.SumLanes(cuts[i].below)
+	}
+	i32.Leave()
+	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftStretch_i8_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i8_i32_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i8_i32_plain, unsafe.Add(src, stride_i8_i32_plain*i8.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i8_i32_plain {
+		if n >= stride_i8_i32_plain {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_0 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 0*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_1 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 1*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_2 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 2*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_3 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
 						if i8.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 3*i32.Lanes, truth, magnitude), bias)
 				}
 			}
 		} else {
@@ -133,13 +152,15 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 							return i32.Splat(most_i8_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -147,13 +168,15 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 							return i32.Splat(most_i8_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -161,13 +184,15 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 							return i32.Splat(most_i8_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -175,32 +200,34 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 							return i32.Splat(most_i8_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_0)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_0)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_1)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_1)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_2)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_2)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_3)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_3)))
 				}
 			}
 			other.below = below
@@ -208,29 +235,58 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = i32.Ones(i32.Greater(cut, v_0))
-					below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i32.Ones(i32.Greater(at, v_0))
+							below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i32.Ones(i32.Greater(at, v_1))
+							below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i32.Ones(i32.Greater(at, v_2))
+							below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i32.Ones(i32.Greater(at, v_3))
+							below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = i32.Ones(i32.Greater(cut, v_1))
-					below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
-				}
-				{
-					under_2 = i32.Ones(i32.Greater(cut, v_2))
-					below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
-				}
-				{
-					under_3 = i32.Ones(i32.Greater(cut, v_3))
-					below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i32.Ones(i32.Greater(at, v_0))
+							below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i32.Ones(i32.Greater(at, v_1))
+							below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i32.Ones(i32.Greater(at, v_2))
+							below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i32.Ones(i32.Greater(at, v_3))
+							below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -256,195 +312,207 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i32.SumLanes(cuts[i].below)
-	}
-	i32.Leave()
-	return int(uintptr(out)-uintptr(keys)) / i32.Size
+	return out
 }
 
-func hunt_i8_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Invert), splat_i8_i32_plain(c.Bias+offset), splat_i8_i32_plain(high+offset), c.Truth
+func hunt_i8_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i8_i32_plain {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Invert), splat_i8_i32_plain(c.Bias+offset), splat_i8_i32_plain(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i8_i32_plain, n); i < end; i += stride_i8_i32_plain {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i8.Size), ^uint(0)
+			if i <= n-stride_i8_i32_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := i32.Greater(v_0, limit)
+				switch {
+				default:
+					{
+						outside = i32.Both(outside, i32.Greater(v_1, limit))
+					}
+					{
+						outside = i32.Both(outside, i32.Greater(v_2, limit))
+					}
+					{
+						outside = i32.Both(outside, i32.Greater(v_3, limit))
+					}
+				}
+				if i32.Bits(outside) == i32.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := i64.Splat(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_0, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(0), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_1, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(1), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_2, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(2), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_3, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(3), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i8_i32_plain(offset), splat_i8_i32_plain(c.Last), splat_i8_i32_plain(c.NaN), splat_i8_i32_plain(c.Zeros[0]), splat_i8_i32_plain(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i8_i32_plain {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i8_i32_plain {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-						if i8.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := i32.Greater(v_0, limit)
-			switch {
-			default:
-				{
-					outside = i32.Both(outside, i32.Greater(v_1, limit))
-				}
-				{
-					outside = i32.Both(outside, i32.Greater(v_2, limit))
-				}
-				{
-					outside = i32.Both(outside, i32.Greater(v_3, limit))
-				}
-			}
-			if i32.Bits(outside) == i32.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i8_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i8_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i8_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i8_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-							if i8.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
-				hits := i32.Sub(i32.Compress(v_0, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+0*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
-				hits := i32.Sub(i32.Compress(v_1, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+1*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
-				hits := i32.Sub(i32.Compress(v_2, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+2*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
-				hits := i32.Sub(i32.Compress(v_3, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+3*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i32.Lanes {
+		p := unsafe.Add(keys, i*i32.Size)
+		hits := i32.Sub(i32.Load(p), back)
+		i32.Store(p, i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits)))
 	}
 	i32.Leave()
 	return kept
@@ -467,21 +535,25 @@ func encode_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec) int 
 	i := 0
 	for ; i < n-i32.Lanes; i += i32.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-			x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-			if i16.Size == 1 && truth {
-				x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-			}
-			return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+			return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), invert), bias)
 		}(src, i, truth, magnitude, invert, bias)
 		i32.Store(unsafe.Add(keys, i*i32.Size), k)
 		nans = i32.Sub(nans, i32.Ones(i32.Greater(k, last)))
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-		x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-		if i16.Size == 1 && truth {
-			x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-		}
-		return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+		return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+			x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+			if i16.Size == 1 && truth {
+				x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+			}
+			return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+		}(src, i, truth, magnitude), invert), bias)
 	}(src, i, truth, magnitude, invert, bias)
 	i32.Store(unsafe.Add(keys, i*i32.Size), k)
 	count := i32.SumLanes(nans) + i32.Count(i32.Both(i32.Greater(k, last), i32.Prefix(n-i)))
@@ -511,55 +583,70 @@ const (
 	stride_i16_i32_plain = atOnce_i16_i32_plain * i32.Lanes
 )
 
-func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i32.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i16_i32_plain(cut)
+type cut_i16_i32_plain struct{ at, below i32.Vec }
+
+const stretch_i16_i32_plain = kernel.AheadBytes / i16.Size
+
+func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i16_i32_plain)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i16_i32_plain(s.Cuts[i]), i32.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Invert), splat_i16_i32_plain(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i16_i32_plain {
+	for i := 0; i < n; i += stretch_i16_i32_plain {
+		ahead.Step()
+		out = siftStretch_i16_i32_plain(out, unsafe.Add(src, i*i16.Size), min(n-i, stretch_i16_i32_plain), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i32.SumLanes(cuts[i].below)
+	}
+	i32.Leave()
+	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftStretch_i16_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i16_i32_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i16_i32_plain, unsafe.Add(src, stride_i16_i32_plain*i16.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i16_i32_plain {
+		if n >= stride_i16_i32_plain {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_0 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 0*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_1 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 1*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_2 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 2*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_3 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
 						if i16.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 3*i32.Lanes, truth, magnitude), bias)
 				}
 			}
 		} else {
@@ -571,13 +658,15 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i16_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -585,13 +674,15 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i16_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -599,13 +690,15 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i16_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -613,32 +706,34 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i16_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_0)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_0)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_1)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_1)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_2)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_2)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_3)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_3)))
 				}
 			}
 			other.below = below
@@ -646,29 +741,58 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = i32.Ones(i32.Greater(cut, v_0))
-					below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i32.Ones(i32.Greater(at, v_0))
+							below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i32.Ones(i32.Greater(at, v_1))
+							below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i32.Ones(i32.Greater(at, v_2))
+							below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i32.Ones(i32.Greater(at, v_3))
+							below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = i32.Ones(i32.Greater(cut, v_1))
-					below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
-				}
-				{
-					under_2 = i32.Ones(i32.Greater(cut, v_2))
-					below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
-				}
-				{
-					under_3 = i32.Ones(i32.Greater(cut, v_3))
-					below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i32.Ones(i32.Greater(at, v_0))
+							below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i32.Ones(i32.Greater(at, v_1))
+							below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i32.Ones(i32.Greater(at, v_2))
+							below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i32.Ones(i32.Greater(at, v_3))
+							below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -694,195 +818,207 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i32.SumLanes(cuts[i].below)
-	}
-	i32.Leave()
-	return int(uintptr(out)-uintptr(keys)) / i32.Size
+	return out
 }
 
-func hunt_i16_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Invert), splat_i16_i32_plain(c.Bias+offset), splat_i16_i32_plain(high+offset), c.Truth
+func hunt_i16_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i16_i32_plain {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Invert), splat_i16_i32_plain(c.Bias+offset), splat_i16_i32_plain(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i16_i32_plain, n); i < end; i += stride_i16_i32_plain {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i16.Size), ^uint(0)
+			if i <= n-stride_i16_i32_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := i32.Greater(v_0, limit)
+				switch {
+				default:
+					{
+						outside = i32.Both(outside, i32.Greater(v_1, limit))
+					}
+					{
+						outside = i32.Both(outside, i32.Greater(v_2, limit))
+					}
+					{
+						outside = i32.Both(outside, i32.Greater(v_3, limit))
+					}
+				}
+				if i32.Bits(outside) == i32.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := i64.Splat(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_0, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(0), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_1, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(1), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_2, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(2), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_3, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(3), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i16_i32_plain(offset), splat_i16_i32_plain(c.Last), splat_i16_i32_plain(c.NaN), splat_i16_i32_plain(c.Zeros[0]), splat_i16_i32_plain(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i16_i32_plain {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i16_i32_plain {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-						if i16.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := i32.Greater(v_0, limit)
-			switch {
-			default:
-				{
-					outside = i32.Both(outside, i32.Greater(v_1, limit))
-				}
-				{
-					outside = i32.Both(outside, i32.Greater(v_2, limit))
-				}
-				{
-					outside = i32.Both(outside, i32.Greater(v_3, limit))
-				}
-			}
-			if i32.Bits(outside) == i32.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i16_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i16_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i16_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i16_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-							if i16.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
-				hits := i32.Sub(i32.Compress(v_0, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+0*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
-				hits := i32.Sub(i32.Compress(v_1, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+1*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
-				hits := i32.Sub(i32.Compress(v_2, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+2*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
-				hits := i32.Sub(i32.Compress(v_3, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+3*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i32.Lanes {
+		p := unsafe.Add(keys, i*i32.Size)
+		hits := i32.Sub(i32.Load(p), back)
+		i32.Store(p, i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits)))
 	}
 	i32.Leave()
 	return kept
@@ -905,21 +1041,25 @@ func encode_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec) int 
 	i := 0
 	for ; i < n-i32.Lanes; i += i32.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-			x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-			if i32.Size == 1 && truth {
-				x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-			}
-			return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+			return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), invert), bias)
 		}(src, i, truth, magnitude, invert, bias)
 		i32.Store(unsafe.Add(keys, i*i32.Size), k)
 		nans = i32.Sub(nans, i32.Ones(i32.Greater(k, last)))
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-		x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-		if i32.Size == 1 && truth {
-			x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-		}
-		return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+		return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+			x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+			if i32.Size == 1 && truth {
+				x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+			}
+			return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+		}(src, i, truth, magnitude), invert), bias)
 	}(src, i, truth, magnitude, invert, bias)
 	i32.Store(unsafe.Add(keys, i*i32.Size), k)
 	count := i32.SumLanes(nans) + i32.Count(i32.Both(i32.Greater(k, last), i32.Prefix(n-i)))
@@ -949,55 +1089,70 @@ const (
 	stride_i32_i32_plain = atOnce_i32_i32_plain * i32.Lanes
 )
 
-func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i32.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i32_i32_plain(cut)
+type cut_i32_i32_plain struct{ at, below i32.Vec }
+
+const stretch_i32_i32_plain = kernel.AheadBytes / i32.Size
+
+func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i32_i32_plain)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i32_i32_plain(s.Cuts[i]), i32.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Invert), splat_i32_i32_plain(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i32_i32_plain {
+	for i := 0; i < n; i += stretch_i32_i32_plain {
+		ahead.Step()
+		out = siftStretch_i32_i32_plain(out, unsafe.Add(src, i*i32.Size), min(n-i, stretch_i32_i32_plain), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i32.SumLanes(cuts[i].below)
+	}
+	i32.Leave()
+	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftStretch_i32_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i32_i32_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i32_i32_plain, unsafe.Add(src, stride_i32_i32_plain*i32.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i32_i32_plain {
+		if n >= stride_i32_i32_plain {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_0 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 0*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_1 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 1*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_2 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 2*i32.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+					v_3 = i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
 						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
 						if i32.Size == 1 && truth {
 							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
 						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
+						return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+					}(src, 3*i32.Lanes, truth, magnitude), bias)
 				}
 			}
 		} else {
@@ -1009,13 +1164,15 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i32_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -1023,13 +1180,15 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i32_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -1037,13 +1196,15 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i32_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
@@ -1051,32 +1212,34 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i32.Splat(most_i32_i32_plain)
 						}
 						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i32.Lanes, n, truth, magnitude, i32.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_0)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_0)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_1)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_1)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_2)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_2)))
 				}
 				{
-					below = i32.Sub(below, i32.Ones(i32.Greater(cut, v_3)))
+					below = i32.Sub(below, i32.Ones(i32.Greater(at, v_3)))
 				}
 			}
 			other.below = below
@@ -1084,29 +1247,58 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = i32.Ones(i32.Greater(cut, v_0))
-					below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i32.Ones(i32.Greater(at, v_0))
+							below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i32.Ones(i32.Greater(at, v_1))
+							below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i32.Ones(i32.Greater(at, v_2))
+							below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i32.Ones(i32.Greater(at, v_3))
+							below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = i32.Ones(i32.Greater(cut, v_1))
-					below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
-				}
-				{
-					under_2 = i32.Ones(i32.Greater(cut, v_2))
-					below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
-				}
-				{
-					under_3 = i32.Ones(i32.Greater(cut, v_3))
-					below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i32.Ones(i32.Greater(at, v_0))
+							below, inside_0 = i32.Sub(below, under_0), i32.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i32.Ones(i32.Greater(at, v_1))
+							below, inside_1 = i32.Sub(below, under_1), i32.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i32.Ones(i32.Greater(at, v_2))
+							below, inside_2 = i32.Sub(below, under_2), i32.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i32.Ones(i32.Greater(at, v_3))
+							below, inside_3 = i32.Sub(below, under_3), i32.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -1132,195 +1324,207 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i32.SumLanes(cuts[i].below)
-	}
-	i32.Leave()
-	return int(uintptr(out)-uintptr(keys)) / i32.Size
+	return out
 }
 
-func hunt_i32_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Invert), splat_i32_i32_plain(c.Bias+offset), splat_i32_i32_plain(high+offset), c.Truth
+func hunt_i32_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i32_i32_plain {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Invert), splat_i32_i32_plain(c.Bias+offset), splat_i32_i32_plain(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i32_i32_plain, n); i < end; i += stride_i32_i32_plain {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i32.Size), ^uint(0)
+			if i <= n-stride_i32_i32_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := i32.Greater(v_0, limit)
+				switch {
+				default:
+					{
+						outside = i32.Both(outside, i32.Greater(v_1, limit))
+					}
+					{
+						outside = i32.Both(outside, i32.Greater(v_2, limit))
+					}
+					{
+						outside = i32.Both(outside, i32.Greater(v_3, limit))
+					}
+				}
+				if i32.Bits(outside) == i32.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := i64.Splat(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_0, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(0), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_1, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(1), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_2, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(2), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
+					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_3, set))
+					lower, upper := i32.Widen(i32.Compress(i32.Iota(3), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i32.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i32_i32_plain(offset), splat_i32_i32_plain(c.Last), splat_i32_i32_plain(c.NaN), splat_i32_i32_plain(c.Zeros[0]), splat_i32_i32_plain(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i32_i32_plain {
-		var v_0, v_1, v_2, v_3 i32.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i32_i32_plain {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i32.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-						if i32.Size == 1 && truth {
-							x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-						}
-						return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i32.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := i32.Greater(v_0, limit)
-			switch {
-			default:
-				{
-					outside = i32.Both(outside, i32.Greater(v_1, limit))
-				}
-				{
-					outside = i32.Both(outside, i32.Greater(v_2, limit))
-				}
-				{
-					outside = i32.Both(outside, i32.Greater(v_3, limit))
-				}
-			}
-			if i32.Bits(outside) == i32.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i32_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+0*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i32_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+1*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i32_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+2*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-						if i >= n {
-							return i32.Splat(most_i32_i32_plain)
-						}
-						return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-							if i32.Size == 1 && truth {
-								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-							}
-							return i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-					}(src, i+3*i32.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
-				hits := i32.Sub(i32.Compress(v_0, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+0*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
-				hits := i32.Sub(i32.Compress(v_1, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+1*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
-				hits := i32.Sub(i32.Compress(v_2, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+2*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
-				hits := i32.Sub(i32.Compress(v_3, set), back)
-				hits = i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits))
-				i32.Store(unsafe.Add(keys, kept*i32.Size), hits)
-				first, second := i32.Widen(i32.Compress(i32.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+3*i32.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i32.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i32.Lanes {
+		p := unsafe.Add(keys, i*i32.Size)
+		hits := i32.Sub(i32.Load(p), back)
+		i32.Store(p, i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits)))
 	}
 	i32.Leave()
 	return kept
@@ -1343,21 +1547,25 @@ func encode_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec) int 
 	i := 0
 	for ; i < n-i64.Lanes; i += i64.Lanes {
 		k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-			x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-			if i64.Size == 1 && truth {
-				x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-			}
-			return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
+			return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+				}
+				return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), invert), bias)
 		}(src, i, truth, magnitude, invert, bias)
 		i64.Store(unsafe.Add(keys, i*i64.Size), k)
 		nans = i64.Sub(nans, i64.Ones(i64.Greater(k, last)))
 	}
 	k := func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-		x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-		if i64.Size == 1 && truth {
-			x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-		}
-		return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
+		return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+			x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+			if i64.Size == 1 && truth {
+				x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+			}
+			return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+		}(src, i, truth, magnitude), invert), bias)
 	}(src, i, truth, magnitude, invert, bias)
 	i64.Store(unsafe.Add(keys, i*i64.Size), k)
 	count := i64.SumLanes(nans) + i64.Count(i64.Both(i64.Greater(k, last), i64.Prefix(n-i)))
@@ -1387,55 +1595,70 @@ const (
 	stride_i64_i64_plain = atOnce_i64_i64_plain * i64.Lanes
 )
 
-func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below i64.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat_i64_i64_plain(cut)
+type cut_i64_i64_plain struct{ at, below i64.Vec }
+
+const stretch_i64_i64_plain = kernel.AheadBytes / i64.Size
+
+func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut_i64_i64_plain)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat_i64_i64_plain(s.Cuts[i]), i64.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Invert), splat_i64_i64_plain(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride_i64_i64_plain {
+	for i := 0; i < n; i += stretch_i64_i64_plain {
+		ahead.Step()
+		out = siftStretch_i64_i64_plain(out, unsafe.Add(src, i*i64.Size), min(n-i, stretch_i64_i64_plain), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += i64.SumLanes(cuts[i].below)
+	}
+	i64.Leave()
+	return int((uintptr(out) - uintptr(keys)) / i64.Size)
+}
+
+func siftStretch_i64_i64_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i64_i64_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride_i64_i64_plain, unsafe.Add(src, stride_i64_i64_plain*i64.Size) {
 		var v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3 i64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, inside_0, inside_1, inside_2, inside_3, under_0, under_1, under_2, under_3
-		if i <= n-stride_i64_i64_plain {
+		if n >= stride_i64_i64_plain {
 			switch {
 			default:
 				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_0 = i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
 						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i64.Lanes, truth, magnitude, invert, bias)
+						return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+					}(src, 0*i64.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_1 = i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
 						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i64.Lanes, truth, magnitude, invert, bias)
+						return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+					}(src, 1*i64.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_2 = i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
 						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i64.Lanes, truth, magnitude, invert, bias)
+						return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+					}(src, 2*i64.Lanes, truth, magnitude), bias)
 				}
 				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+					v_3 = i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
 						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
 						if i64.Size == 1 && truth {
 							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
 						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i64.Lanes, truth, magnitude, invert, bias)
+						return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+					}(src, 3*i64.Lanes, truth, magnitude), bias)
 				}
 			}
 		} else {
@@ -1447,13 +1670,15 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i64.Splat(most_i64_i64_plain)
 						}
 						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+0*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 0*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 				{
 					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
@@ -1461,13 +1686,15 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i64.Splat(most_i64_i64_plain)
 						}
 						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+1*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 1*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 				{
 					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
@@ -1475,13 +1702,15 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i64.Splat(most_i64_i64_plain)
 						}
 						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+2*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 2*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 				{
 					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
@@ -1489,32 +1718,34 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 							return i64.Splat(most_i64_i64_plain)
 						}
 						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
 						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+3*i64.Lanes, n, truth, magnitude, invert, bias)
+					}(src, 3*i64.Lanes, n, truth, magnitude, i64.Zero(), bias)
 				}
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			switch {
 			default:
 				{
-					below = i64.Sub(below, i64.Ones(i64.Greater(cut, v_0)))
+					below = i64.Sub(below, i64.Ones(i64.Greater(at, v_0)))
 				}
 				{
-					below = i64.Sub(below, i64.Ones(i64.Greater(cut, v_1)))
+					below = i64.Sub(below, i64.Ones(i64.Greater(at, v_1)))
 				}
 				{
-					below = i64.Sub(below, i64.Ones(i64.Greater(cut, v_2)))
+					below = i64.Sub(below, i64.Ones(i64.Greater(at, v_2)))
 				}
 				{
-					below = i64.Sub(below, i64.Ones(i64.Greater(cut, v_3)))
+					below = i64.Sub(below, i64.Ones(i64.Greater(at, v_3)))
 				}
 			}
 			other.below = below
@@ -1522,29 +1753,58 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
+		for j := 1; j < len(edges); j += 2 {
 			switch {
 			default:
 				{
-					under_0 = i64.Ones(i64.Greater(cut, v_0))
-					below, inside_0 = i64.Sub(below, under_0), i64.Xor(inside_0, under_0)
+					edge := &edges[j-0]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i64.Ones(i64.Greater(at, v_0))
+							below, inside_0 = i64.Sub(below, under_0), i64.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i64.Ones(i64.Greater(at, v_1))
+							below, inside_1 = i64.Sub(below, under_1), i64.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i64.Ones(i64.Greater(at, v_2))
+							below, inside_2 = i64.Sub(below, under_2), i64.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i64.Ones(i64.Greater(at, v_3))
+							below, inside_3 = i64.Sub(below, under_3), i64.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 				{
-					under_1 = i64.Ones(i64.Greater(cut, v_1))
-					below, inside_1 = i64.Sub(below, under_1), i64.Xor(inside_1, under_1)
-				}
-				{
-					under_2 = i64.Ones(i64.Greater(cut, v_2))
-					below, inside_2 = i64.Sub(below, under_2), i64.Xor(inside_2, under_2)
-				}
-				{
-					under_3 = i64.Ones(i64.Greater(cut, v_3))
-					below, inside_3 = i64.Sub(below, under_3), i64.Xor(inside_3, under_3)
+					edge := &edges[j-1]
+					at, below := edge.at, edge.below
+					switch {
+					default:
+						{
+							under_0 = i64.Ones(i64.Greater(at, v_0))
+							below, inside_0 = i64.Sub(below, under_0), i64.Xor(inside_0, under_0)
+						}
+						{
+							under_1 = i64.Ones(i64.Greater(at, v_1))
+							below, inside_1 = i64.Sub(below, under_1), i64.Xor(inside_1, under_1)
+						}
+						{
+							under_2 = i64.Ones(i64.Greater(at, v_2))
+							below, inside_2 = i64.Sub(below, under_2), i64.Xor(inside_2, under_2)
+						}
+						{
+							under_3 = i64.Ones(i64.Greater(at, v_3))
+							below, inside_3 = i64.Sub(below, under_3), i64.Xor(inside_3, under_3)
+						}
+					}
+					edge.below = below
 				}
 			}
-			edge.below = below
 		}
 		switch {
 		default:
@@ -1570,195 +1830,207 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 			}
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += i64.SumLanes(cuts[i].below)
-	}
-	i64.Leave()
-	return int(uintptr(out)-uintptr(keys)) / i64.Size
+	return out
 }
 
-func hunt_i64_i64_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Invert), splat_i64_i64_plain(c.Bias+offset), splat_i64_i64_plain(high+offset), c.Truth
+func hunt_i64_i64_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch_i64_i64_plain {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Invert), splat_i64_i64_plain(c.Bias+offset), splat_i64_i64_plain(high+offset), c.Truth
+		for i, end := first, min(first+stretch_i64_i64_plain, n); i < end; i += stride_i64_i64_plain {
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			p, live := unsafe.Add(src, i*i64.Size), ^uint(0)
+			if i <= n-stride_i64_i64_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i64.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+				outside := i64.Greater(v_0, limit)
+				switch {
+				default:
+					{
+						outside = i64.Both(outside, i64.Greater(v_1, limit))
+					}
+					{
+						outside = i64.Both(outside, i64.Greater(v_2, limit))
+					}
+					{
+						outside = i64.Both(outside, i64.Greater(v_3, limit))
+					}
+				}
+				if i64.Bits(outside) == i64.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 0*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 1*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 2*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 3*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			start := i64.Splat(int64(origin + i))
+			switch {
+			default:
+				{
+					set := live >> (0 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_0, limit))
+					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_0, set))
+					lower, upper := i64.Widen(i64.Compress(i64.Iota(0), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i64.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (1 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_1, limit))
+					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_1, set))
+					lower, upper := i64.Widen(i64.Compress(i64.Iota(1), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i64.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (2 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_2, limit))
+					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_2, set))
+					lower, upper := i64.Widen(i64.Compress(i64.Iota(2), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i64.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+				{
+					set := live >> (3 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_3, limit))
+					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_3, set))
+					lower, upper := i64.Widen(i64.Compress(i64.Iota(3), set))
+					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+					i64.Store(p, i64.Add(lower, start))
+					if i64.Lanes > i64.Lanes {
+						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+					}
+					kept += bits.OnesCount(set)
+				}
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat_i64_i64_plain(offset), splat_i64_i64_plain(c.Last), splat_i64_i64_plain(c.NaN), splat_i64_i64_plain(c.Zeros[0]), splat_i64_i64_plain(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride_i64_i64_plain {
-		var v_0, v_1, v_2, v_3 i64.Vec
-		_, _, _, _ = v_0, v_1, v_2, v_3
-		live := ^uint(0)
-		if i <= n-stride_i64_i64_plain {
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+0*i64.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+1*i64.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+2*i64.Lanes, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-						if i64.Size == 1 && truth {
-							x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-						}
-						return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-					}(src, i+3*i64.Lanes, truth, magnitude, invert, bias)
-				}
-			}
-			outside := i64.Greater(v_0, limit)
-			switch {
-			default:
-				{
-					outside = i64.Both(outside, i64.Greater(v_1, limit))
-				}
-				{
-					outside = i64.Both(outside, i64.Greater(v_2, limit))
-				}
-				{
-					outside = i64.Both(outside, i64.Greater(v_3, limit))
-				}
-			}
-			if i64.Bits(outside) == i64.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			switch {
-			default:
-				{
-					v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return i64.Splat(most_i64_i64_plain)
-						}
-						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+0*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return i64.Splat(most_i64_i64_plain)
-						}
-						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+1*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return i64.Splat(most_i64_i64_plain)
-						}
-						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+2*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-				{
-					v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-						if i >= n {
-							return i64.Splat(most_i64_i64_plain)
-						}
-						return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-							if i64.Size == 1 && truth {
-								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-							}
-							return i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
-						}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-					}(src, i+3*i64.Lanes, n, truth, magnitude, invert, bias)
-				}
-			}
-		}
-		switch {
-		default:
-			{
-				set := live >> (0 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_0, limit))
-				hits := i64.Sub(i64.Compress(v_0, set), back)
-				hits = i64.Select(i64.Greater(hits, last), nan, i64.Select(i64.Equal(hits, minusZero), zero, hits))
-				i64.Store(unsafe.Add(keys, kept*i64.Size), hits)
-				first, second := i64.Widen(i64.Compress(i64.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+0*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i64.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (1 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_1, limit))
-				hits := i64.Sub(i64.Compress(v_1, set), back)
-				hits = i64.Select(i64.Greater(hits, last), nan, i64.Select(i64.Equal(hits, minusZero), zero, hits))
-				i64.Store(unsafe.Add(keys, kept*i64.Size), hits)
-				first, second := i64.Widen(i64.Compress(i64.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+1*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i64.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (2 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_2, limit))
-				hits := i64.Sub(i64.Compress(v_2, set), back)
-				hits = i64.Select(i64.Greater(hits, last), nan, i64.Select(i64.Equal(hits, minusZero), zero, hits))
-				i64.Store(unsafe.Add(keys, kept*i64.Size), hits)
-				first, second := i64.Widen(i64.Compress(i64.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+2*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i64.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-			{
-				set := live >> (3 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_3, limit))
-				hits := i64.Sub(i64.Compress(v_3, set), back)
-				hits = i64.Select(i64.Greater(hits, last), nan, i64.Select(i64.Equal(hits, minusZero), zero, hits))
-				i64.Store(unsafe.Add(keys, kept*i64.Size), hits)
-				first, second := i64.Widen(i64.Compress(i64.Iota(), set))
-				start, p := i64.Splat(int64(origin+i+3*i64.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(first, start))
-				if i64.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-				}
-				kept += bits.OnesCount(set)
-			}
-		}
+	for i := 0; i < kept; i += i64.Lanes {
+		p := unsafe.Add(keys, i*i64.Size)
+		hits := i64.Sub(i64.Load(p), back)
+		i64.Store(p, i64.Select(i64.Greater(hits, last), nan, i64.Select(i64.Equal(hits, minusZero), zero, hits)))
 	}
 	i64.Leave()
 	return kept

@@ -34,7 +34,7 @@ func settle_f32_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -43,7 +43,7 @@ func settle_f32_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -103,7 +103,7 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f32_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
@@ -711,7 +711,7 @@ func settle_f32_SkipNaN_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivotin
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -720,7 +720,7 @@ func settle_f32_SkipNaN_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivotin
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -780,7 +780,7 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f32_SkipNaN_avx512 == kernel.NoGaps {
 							rows = 1
@@ -1388,7 +1388,7 @@ func settle_f32_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -1397,7 +1397,7 @@ func settle_f32_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -1457,7 +1457,7 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f32_Masked_avx512 == kernel.NoGaps {
 							rows = 1
@@ -2065,7 +2065,7 @@ func settle_f64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -2074,7 +2074,7 @@ func settle_f64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -2134,7 +2134,7 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
@@ -2742,7 +2742,7 @@ func settle_f64_SkipNaN_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivotin
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -2751,7 +2751,7 @@ func settle_f64_SkipNaN_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivotin
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -2811,7 +2811,7 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_SkipNaN_avx512 == kernel.NoGaps {
 							rows = 1
@@ -3419,7 +3419,7 @@ func settle_f64_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -3428,7 +3428,7 @@ func settle_f64_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -3488,7 +3488,7 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Masked_avx512 == kernel.NoGaps {
 							rows = 1
@@ -4096,7 +4096,7 @@ func settle_f64_Int64_MinInt64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting 
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -4105,7 +4105,7 @@ func settle_f64_Int64_MinInt64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting 
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -4165,7 +4165,7 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Int64_MinInt64_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
@@ -4773,7 +4773,7 @@ func settle_f64_Int64_MinInt64_Masked_avx512(s *kernel.Spreads, n int, pivoting 
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -4782,7 +4782,7 @@ func settle_f64_Int64_MinInt64_Masked_avx512(s *kernel.Spreads, n int, pivoting 
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -4842,7 +4842,7 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Int64_MinInt64_Masked_avx512 == kernel.NoGaps {
 							rows = 1
@@ -5450,7 +5450,7 @@ func settle_f64_Uint64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.P
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -5459,7 +5459,7 @@ func settle_f64_Uint64_NoGaps_avx512(s *kernel.Spreads, n int, pivoting kernel.P
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -5519,7 +5519,7 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Uint64_NoGaps_avx512 == kernel.NoGaps {
 							rows = 1
@@ -6127,7 +6127,7 @@ func settle_f64_Uint64_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.P
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || overflowed.ToBits() != 0
+			again = again || (overflowed.ToBits() != 0)
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -6136,7 +6136,7 @@ func settle_f64_Uint64_Masked_avx512(s *kernel.Spreads, n int, pivoting kernel.P
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		again = again || (squares.Greater(centred.Mul(tolerated)).ToBits() != 0)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -6196,7 +6196,7 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (unset.ToBits() != 0) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_f64_Uint64_Masked_avx512 == kernel.NoGaps {
 							rows = 1

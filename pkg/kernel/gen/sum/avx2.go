@@ -187,7 +187,7 @@ func across_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
 				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
-				if mayOverflow_f32_f32_NoGaps_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_f32_f32_NoGaps_avx2 && (!f32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -408,7 +408,7 @@ func along_f32_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f32_f32_NoGaps_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -625,7 +625,7 @@ func across_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
 				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
-				if mayOverflow_f32_f32_SkipNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_f32_f32_SkipNaN_avx2 && (!f32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -846,7 +846,7 @@ func along_f32_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f32_f32_SkipNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1063,7 +1063,7 @@ func across_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
 				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
-				if mayOverflow_f32_f32_CountedNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_f32_f32_CountedNaN_avx2 && (!f32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1284,7 +1284,7 @@ func along_f32_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f32_f32_CountedNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1501,7 +1501,7 @@ func across_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
 				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
-				if mayOverflow_f32_f32_Masked_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_f32_f32_Masked_avx2 && (!f32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1722,7 +1722,7 @@ func along_f32_f32_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f32_f32_Masked_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f32_f32_Masked_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1939,7 +1939,7 @@ func across_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_f64_f64_NoGaps_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2160,7 +2160,7 @@ func along_f64_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f64_f64_NoGaps_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2377,7 +2377,7 @@ func across_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_f64_f64_SkipNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2598,7 +2598,7 @@ func along_f64_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f64_f64_SkipNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2815,7 +2815,7 @@ func across_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_f64_f64_CountedNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3036,7 +3036,7 @@ func along_f64_f64_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f64_f64_CountedNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3253,7 +3253,7 @@ func across_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_f64_f64_Masked_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_f64_f64_Masked_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3474,7 +3474,7 @@ func along_f64_f64_Masked_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_f64_f64_Masked_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_f64_f64_Masked_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3691,7 +3691,7 @@ func across_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
 				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
-				if mayOverflow_bf16_f32_NoGaps_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_bf16_f32_NoGaps_avx2 && (!f32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -3912,7 +3912,7 @@ func along_bf16_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_NoGaps_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_bf16_f32_NoGaps_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4129,7 +4129,7 @@ func across_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
 				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
-				if mayOverflow_bf16_f32_SkipNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_bf16_f32_SkipNaN_avx2 && (!f32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4350,7 +4350,7 @@ func along_bf16_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_SkipNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_bf16_f32_SkipNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4567,7 +4567,7 @@ func across_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
 				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
-				if mayOverflow_bf16_f32_CountedNaN_avx2 && !f32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_bf16_f32_CountedNaN_avx2 && (!f32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4788,7 +4788,7 @@ func along_bf16_f32_CountedNaN_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_bf16_f32_CountedNaN_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_bf16_f32_CountedNaN_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -5005,7 +5005,7 @@ func across_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_i8_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_i8_i32_i64_avx2 && (!i32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -5226,7 +5226,7 @@ func along_i8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i8_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_i8_i32_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -5443,7 +5443,7 @@ func across_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_u8_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_u8_i32_i64_avx2 && (!i32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -5664,7 +5664,7 @@ func along_u8_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u8_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_u8_i32_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -5881,7 +5881,7 @@ func across_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_i16_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_i16_i32_i64_avx2 && (!i32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -6102,7 +6102,7 @@ func along_i16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i16_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_i16_i32_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -6319,7 +6319,7 @@ func across_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x8()), count.And(i32.Prefix(left).ToInt32x8())
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_u16_i32_i64_avx2 && !i32.NotFinite(sum).ToInt32x8().IsZero() {
+				if mayOverflow_u16_i32_i64_avx2 && (!i32.NotFinite(sum).ToInt32x8().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -6540,7 +6540,7 @@ func along_u16_i32_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u16_i32_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_u16_i32_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
@@ -6757,7 +6757,7 @@ func across_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.And(i64.Prefix(left).ToInt64x4()), count.And(i64.Prefix(left).ToInt64x4())
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_i32_i64_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -6978,7 +6978,7 @@ func along_i32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_i32_i64_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7195,7 +7195,7 @@ func across_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.And(i64.Prefix(left).ToInt64x4()), count.And(i64.Prefix(left).ToInt64x4())
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_u32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_u32_i64_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7416,7 +7416,7 @@ func along_u32_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_u32_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_u32_i64_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7633,7 +7633,7 @@ func across_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.And(i64.Prefix(left).ToInt64x4()), count.And(i64.Prefix(left).ToInt64x4())
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i64_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_i64_i64_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
@@ -7854,7 +7854,7 @@ func along_i64_i64_i64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_i64_i64_i64_avx2 && !i64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_i64_i64_i64_avx2 && (!i64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {

@@ -78,14 +78,16 @@ func countNaN(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
 }
 
 // best is an insertion sort that drops what falls off the end.
-func best(keys, places, b *kernel.Block) {
-	apart, one := int(uintptr(places.Keys)-uintptr(keys.Keys)), lane.Splat(1)
+func best(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
+	apart := int(uintptr(places.Keys) - uintptr(keys.Keys))
 	for group := range b.Groups {
 		src, start := vector(b, group, 0), vector(keys, group, 0)
-		var place lane.Vec
 		for row := range b.Rows {
+			if (group*b.Rows+row)%(kernel.AheadBytes/lane.Bytes) == 0 {
+				ahead.Step()
+			}
 			key := lane.Load(unsafe.Add(src, row*lane.Bytes))
-			carried, carriedPlace := key, place
+			carried, carriedPlace := key, lane.Splat(lane.Elem(row))
 			end := unsafe.Add(start, min(row, keys.Rows)*lane.Bytes)
 			for p := start; p != end; p = unsafe.Add(p, lane.Bytes) {
 				held, heldPlace := lane.Load(p), lane.Load(unsafe.Add(p, apart))
@@ -97,7 +99,6 @@ func best(keys, places, b *kernel.Block) {
 			}
 			lane.Store(end, carried)
 			lane.Store(unsafe.Add(end, apart), carriedPlace)
-			place = lane.Add(place, one)
 		}
 	}
 	lane.Leave()

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/ndfold/ndfold/pkg/kernel"
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 )
 
@@ -52,45 +53,51 @@ func pack(p unsafe.Pointer, v lane.Vec, set uint) unsafe.Pointer {
 
 func distance(from, to unsafe.Pointer) int { return int((uintptr(to) - uintptr(from)) / lane.Size) }
 
-// keep handles this many vectors in each turn of its loop.
-const atOnce = 2
+// A pass takes atOnce vectors in each turn of its loop, and looks ahead after each stretch of keys.
+const (
+	atOnce  = 2
+	stretch = kernel.AheadBytes / lane.Size
+)
 
 // keep copies to spare the keys from floor to ceiling, and counts them and those below.
-func keep(keys, spare unsafe.Pointer, n int, floor, ceiling lane.Elem) (below, kept int) {
-	low, high, out := lane.Splat(floor), lane.Splat(ceiling), spare
-	// Lanes of 32 bits could not count further than this.
-	for ; n > 0; n -= 1 << 30 {
-		var count lane.Vec
-		part := min(n, 1<<30)
-		for end := at(keys, part&-(atOnce*lane.Lanes)); keys != end; keys = at(keys, atOnce*lane.Lanes) {
+func keep(keys, spare unsafe.Pointer, n int, floor, ceiling lane.Elem, ahead *kernel.Ahead) (below, kept int) {
+	out := spare
+	for whole := n & -(atOnce * lane.Lanes); whole > 0; whole -= stretch {
+		ahead.Step()
+		low, high, count := lane.Splat(floor), lane.Splat(ceiling), lane.Zero()
+		for end := at(keys, min(whole, stretch)); keys != end; keys = at(keys, atOnce*lane.Lanes) {
 			for k := range atOnce { //lane:unroll
-				v := lane.Load(at(keys, k*lane.Lanes))
+				v := lane.Load(unsafe.Add(keys, k*lane.Bytes))
 				under := lane.Greater(low, v)
 				count = lane.Sub(count, lane.Ones(under))
 				out = pack(out, v, lane.Bits(lane.Either(under, lane.Greater(v, high)))^lane.AllLanes)
 			}
 		}
-		for k := range atOnce { //lane:unroll
-			live := uint(1<<(part&(atOnce*lane.Lanes-1))-1) >> (k * lane.Lanes) & lane.AllLanes
-			v := lane.Load(at(keys, k*lane.Lanes))
-			under := lane.Bits(lane.Greater(low, v))
-			below += bits.OnesCount(under & live)
-			out = pack(out, v, live&^(under|lane.Bits(lane.Greater(v, high))))
-		}
 		below += lane.SumLanes(count)
+	}
+	for k := range atOnce { //lane:unroll
+		live := uint(1<<(n&(atOnce*lane.Lanes-1))-1) >> (k * lane.Lanes) & lane.AllLanes
+		v := lane.Load(unsafe.Add(keys, k*lane.Bytes))
+		under := lane.Bits(lane.Greater(lane.Splat(floor), v))
+		below += bits.OnesCount(under & live)
+		out = pack(out, v, live&^(under|lane.Bits(lane.Greater(v, lane.Splat(ceiling)))))
 	}
 	return below, distance(spare, out)
 }
 
 // split moves the keys below pivot to spare, and those above it to the front.
-func split(keys, spare unsafe.Pointer, n int, pivot lane.Elem) (less, greater int) {
-	middle, left, right, p := lane.Splat(pivot), spare, keys, keys
-	for end := at(keys, n&-lane.Lanes); p != end; p = at(p, lane.Lanes) {
-		v := lane.Load(p)
-		left = pack(left, v, lane.Bits(lane.Greater(middle, v)))
-		right = pack(right, v, lane.Bits(lane.Greater(v, middle)))
+func split(keys, spare unsafe.Pointer, n int, pivot lane.Elem, ahead *kernel.Ahead) (less, greater int) {
+	left, right, p := spare, keys, keys
+	for whole := n & -lane.Lanes; whole > 0; whole -= stretch {
+		ahead.Step()
+		middle := lane.Splat(pivot)
+		for end := at(p, min(whole, stretch)); p != end; p = unsafe.Add(p, lane.Bytes) {
+			v := lane.Load(p)
+			left = pack(left, v, lane.Bits(lane.Greater(middle, v)))
+			right = pack(right, v, lane.Bits(lane.Greater(v, middle)))
+		}
 	}
-	v, live := lane.Load(p), uint(1)<<(n&(lane.Lanes-1))-1
+	v, middle, live := lane.Load(p), lane.Splat(pivot), uint(1)<<(n&(lane.Lanes-1))-1
 	left = pack(left, v, live&lane.Bits(lane.Greater(middle, v)))
 	right = pack(right, v, live&lane.Bits(lane.Greater(v, middle)))
 	return distance(spare, left), distance(keys, right)

@@ -27,9 +27,12 @@ const (
 	manyKeys = 64 * sampleSize
 )
 
-// ranked is some keys, and how many of them are less than each.
-type ranked struct {
+// search holds a sample: some keys, and how many of them are less than each.
+type search struct {
 	keys, ranks [2 * sampleSize]lane.Elem
+	size        int
+	random      *kernel.Random
+	ahead       *kernel.Ahead
 }
 
 func init() {
@@ -38,12 +41,13 @@ func init() {
 
 func at(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*lane.Size) }
 
-func find(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random) {
+func find(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *kernel.Random, ahead *kernel.Ahead) {
 	if n <= fewKeys {
 		finish(keys, spare, n, 0, ranks, found)
 	} else {
-		var sample ranked
-		narrow(keys, spare, n, 0, ranks, found, &sample, random)
+		var s search
+		s.random, s.ahead = random, ahead
+		narrow(keys, spare, n, 0, ranks, found, &s)
 	}
 	lane.Leave()
 }
@@ -56,13 +60,13 @@ func finish(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64)
 }
 
 // narrow works on the n keys whose ranks start at base.
-func narrow(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, sample *ranked, random *kernel.Random) {
+func narrow(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64, s *search) {
 	for n > fewKeys {
-		size := draw(sample, keys, n, random)
+		size := s.draw(keys, n)
 		first, last := ranks[0]-base, ranks[len(ranks)-1]-base
 		low, high := first*size/n, last*size/n
 		if high-low < size/4 {
-			floor, ceiling, below, kept := enclose(keys, spare, n, first, last, low, high, sample, size)
+			floor, ceiling, below, kept := enclose(keys, spare, n, first, last, low, high, s)
 			if floor == ceiling {
 				fill(found, floor)
 				return
@@ -72,13 +76,13 @@ func narrow(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64,
 				continue
 			}
 		}
-		pivot := sample.pivot(size, (low+high)/2)
-		less, greater := split(keys, spare, n, pivot)
+		pivot := s.pivot((low + high) / 2)
+		less, greater := split(keys, spare, n, pivot, s.ahead)
 		left := countBelow(ranks, base+less)
 		right := left + countBelow(ranks[left:], base+n-greater)
 		fill(found[left:right], pivot)
 		if left > 0 {
-			narrow(spare, at(keys, greater), less, base, ranks[:left], found[:left], sample, random)
+			narrow(spare, at(keys, greater), less, base, ranks[:left], found[:left], s)
 		}
 		if right == len(ranks) {
 			return
@@ -90,25 +94,25 @@ func narrow(keys, spare unsafe.Pointer, n, base int, ranks []int, found []int64,
 
 // enclose keeps in spare a range of keys that holds the ranks first to last, which are expected
 // at low and high in the sample. It starts narrow, misses about one time in five, and then moves on.
-func enclose(keys, spare unsafe.Pointer, n, first, last, low, high int, sample *ranked, size int) (floor, ceiling lane.Elem, below, kept int) {
-	margin := min(1+min(high, size-low)/3, bits.Len(uint(size))-3)
+func enclose(keys, spare unsafe.Pointer, n, first, last, low, high int, s *search) (floor, ceiling lane.Elem, below, kept int) {
+	margin := min(1+min(high, s.size-low)/3, bits.Len(uint(s.size))-3)
 	low, high = low-margin, high+margin
-	floor, ceiling = sample.pivot(size, low), sample.pivot(size, high)
+	floor, ceiling = s.pivot(low), s.pivot(high)
 	for {
-		below, kept = keep(keys, spare, n, floor, ceiling)
+		below, kept = keep(keys, spare, n, floor, ceiling, s.ahead)
 		switch {
 		case first < below:
 			if last < below {
 				ceiling = floor - 1
 			}
 			low -= 2*margin + 1
-			floor = min(sample.pivot(size, low), ceiling)
+			floor = min(s.pivot(low), ceiling)
 		case last >= below+kept:
 			if first >= below+kept {
 				floor = ceiling + 1
 			}
 			high += 2*margin + 1
-			ceiling = max(sample.pivot(size, high), floor)
+			ceiling = max(s.pivot(high), floor)
 		default:
 			return floor, ceiling, below, kept
 		}
@@ -130,26 +134,26 @@ func countBelow(ranks []int, limit int) (count int) {
 
 // draw ranks a sample and returns its size. A random start and step make the places independent
 // in pairs, which is all that the margins rely on.
-func draw(sample *ranked, keys unsafe.Pointer, n int, random *kernel.Random) int {
-	size := sampleSize
-	if n >= manyKeys {
-		size *= 2
+func (s *search) draw(keys unsafe.Pointer, n int) int {
+	if s.size = sampleSize; n >= manyKeys {
+		s.size *= 2
 	}
-	place, step := random.Next(), random.Next()
-	for i := 0; i < size; i += 8 {
-		part := (*[8]lane.Elem)(at(unsafe.Pointer(&sample.keys), i))
+	place, step := s.random.Next(), s.random.Next()
+	for i := 0; i < s.size; i += 8 {
+		part := (*[8]lane.Elem)(at(unsafe.Pointer(&s.keys), i))
 		for k := range 8 { //lane:unroll
 			part[k], place = *(*lane.Elem)(at(keys, kernel.Scale(place, n))), place+step
 		}
 	}
-	rank(unsafe.Pointer(&sample.ranks), unsafe.Pointer(&sample.keys), size)
-	return size
+	s.ahead.Step()
+	rank(unsafe.Pointer(&s.ranks), unsafe.Pointer(&s.keys), s.size)
+	return s.size
 }
 
 // pivot returns the sample's key of a rank, and the limits of all keys beyond its ends.
-func (s *ranked) pivot(size, wanted int) lane.Elem {
-	if wanted >= size {
+func (s *search) pivot(wanted int) lane.Elem {
+	if wanted >= s.size {
 		return most
 	}
-	return pick(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), size, wanted)
+	return pick(unsafe.Pointer(&s.keys), unsafe.Pointer(&s.ranks), s.size, wanted)
 }

@@ -29,11 +29,16 @@ func splat(x int64) lane.Vec { return lane.Splat(lane.Elem(x)) }
 //
 //lane:inline
 func key(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias lane.Vec) lane.Vec {
+	return lane.Add(lane.Xor(unbiased(src, i, truth, magnitude), invert), bias)
+}
+
+//lane:inline
+func unbiased(src unsafe.Pointer, i int, truth bool, magnitude lane.Vec) lane.Vec {
 	x := source.LoadKey(unsafe.Add(src, i*source.Size))
 	if source.Size == 1 && truth {
 		x = lane.ShiftLeft(lane.Add(lane.Splat(1), lane.Ones(lane.Equal(x, lane.Zero()))), shift)
 	}
-	return lane.Add(lane.Xor(lane.Xor(x, lane.Keep(lane.Greater(lane.Zero(), x), magnitude)), invert), bias)
+	return lane.Xor(x, lane.Keep(lane.Greater(lane.Zero(), x), magnitude))
 }
 
 func encode(keys, src unsafe.Pointer, n int, c *kernel.Codec) int {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/kernel"
+	source "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i16"
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 )
@@ -25,45 +26,64 @@ func padded(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias la
 	return lane.Select(lane.Prefix(n-i), key(src, i, truth, magnitude, invert, bias), lane.Splat(most))
 }
 
-// A key is kept if it is below an odd number of edges. The greatest key is below none.
-func sift(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int {
-	var cuts [kernel.MaxCuts]struct{ cut, below lane.Vec }
-	for i, cut := range s.Cuts[:s.Count] {
-		cuts[i].cut = splat(cut)
+// cut is a cut in every lane, and the keys that each lane has seen below it.
+type cut struct{ at, below lane.Vec }
+
+// Both loops look ahead after each stretch of elements.
+const stretch = kernel.AheadBytes / source.Size
+
+func sift(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
+	cuts := unsafe.Slice((*cut)(unsafe.Pointer(&s.Space)), s.Count)
+	for i := range cuts {
+		cuts[i].at, cuts[i].below = splat(s.Cuts[i]), lane.Zero()
 	}
-	edges, others := cuts[:s.Edges], cuts[s.Edges:s.Count]
-	magnitude, invert, bias, truth := splat(c.Magnitude), splat(c.Invert), splat(c.Bias), c.Truth
 	out := keys
-	for i := 0; i < n; i += stride {
+	for i := 0; i < n; i += stretch {
+		ahead.Step()
+		out = siftStretch(out, unsafe.Add(src, i*source.Size), min(n-i, stretch), c, cuts[:s.Edges], cuts[s.Edges:])
+	}
+	for i := range cuts {
+		s.Below[i] += lane.SumLanes(cuts[i].below)
+	}
+	lane.Leave()
+	return int((uintptr(out) - uintptr(keys)) / lane.Size)
+}
+
+// A key is kept if it is below an odd number of edges. The greatest key is below none.
+func siftStretch(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut) unsafe.Pointer {
+	magnitude, bias, truth := splat(c.Magnitude), splat(c.Bias), c.Truth
+	for ; n > 0; n, src = n-stride, unsafe.Add(src, stride*source.Size) {
 		var v, inside, under [atOnce]lane.Vec //lane:unroll
-		if i <= n-stride {
+		if n >= stride {
 			for k := range atOnce { //lane:unroll
-				v[k] = key(src, i+k*lane.Lanes, truth, magnitude, invert, bias)
+				v[k] = lane.Add(unbiased(src, k*lane.Lanes, truth, magnitude), bias)
 			}
 		} else {
 			for k := range atOnce { //lane:unroll
-				v[k] = padded(src, i+k*lane.Lanes, n, truth, magnitude, invert, bias)
+				v[k] = padded(src, k*lane.Lanes, n, truth, magnitude, lane.Zero(), bias)
 			}
 		}
 		for j := range others {
 			other := &others[j]
-			cut, below := other.cut, other.below
+			at, below := other.at, other.below
 			for k := range atOnce { //lane:unroll
-				below = lane.Sub(below, lane.Ones(lane.Greater(cut, v[k])))
+				below = lane.Sub(below, lane.Ones(lane.Greater(at, v[k])))
 			}
 			other.below = below
 		}
 		if len(edges) == 0 {
 			continue
 		}
-		for j := range edges {
-			edge := &edges[j]
-			cut, below := edge.cut, edge.below
-			for k := range atOnce { //lane:unroll
-				under[k] = lane.Ones(lane.Greater(cut, v[k]))
-				below, inside[k] = lane.Sub(below, under[k]), lane.Xor(inside[k], under[k])
+		for j := 1; j < len(edges); j += 2 {
+			for side := range 2 { //lane:unroll
+				edge := &edges[j-side]
+				at, below := edge.at, edge.below
+				for k := range atOnce { //lane:unroll
+					under[k] = lane.Ones(lane.Greater(at, v[k]))
+					below, inside[k] = lane.Sub(below, under[k]), lane.Xor(inside[k], under[k])
+				}
+				edge.below = below
 			}
-			edge.below = below
 		}
 		for k := range atOnce { //lane:unroll
 			set := lane.Bits(lane.Greater(lane.Zero(), inside[k]))
@@ -71,52 +91,54 @@ func sift(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve) int
 			out = unsafe.Add(out, bits.OnesCount(set)*lane.Size)
 		}
 	}
-	for i := range s.Count {
-		s.Below[i] += lane.SumLanes(cuts[i].below)
-	}
-	lane.Leave()
-	return int(uintptr(out)-uintptr(keys)) / lane.Size
+	return out
 }
 
-func hunt(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int) int {
+func hunt(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
 	// Moving the range to the bottom of the keys lets one comparison test both of its ends.
-	offset := c.Least - low
-	magnitude, invert, bias, limit, truth := splat(c.Magnitude), splat(c.Invert), splat(c.Bias+offset), splat(high+offset), c.Truth
+	offset, kept := c.Least-low, 0
+	for first := 0; first < n; first += stretch {
+		ahead.Step()
+		magnitude, invert, bias, limit, truth := splat(c.Magnitude), splat(c.Invert), splat(c.Bias+offset), splat(high+offset), c.Truth
+		for i, end := first, min(first+stretch, n); i < end; i += stride {
+			var v [atOnce]lane.Vec //lane:unroll
+			p, live := unsafe.Add(src, i*source.Size), ^uint(0)
+			if i <= n-stride {
+				for k := range atOnce { //lane:unroll
+					v[k] = key(p, k*lane.Lanes, truth, magnitude, invert, bias)
+				}
+				outside := lane.Greater(v[0], limit)
+				for k := range atOnce - 1 { //lane:unroll
+					outside = lane.Both(outside, lane.Greater(v[k+1], limit))
+				}
+				if lane.Bits(outside) == lane.AllLanes {
+					continue
+				}
+			} else {
+				live = 1<<uint(n-i) - 1
+				for k := range atOnce { //lane:unroll
+					v[k] = padded(p, k*lane.Lanes, n-i, truth, magnitude, invert, bias)
+				}
+			}
+			start := i64.Splat(int64(origin + i))
+			for k := range atOnce { //lane:unroll
+				set := live >> (k * lane.Lanes) & lane.AllLanes &^ lane.Bits(lane.Greater(v[k], limit))
+				lane.Store(unsafe.Add(keys, kept*lane.Size), lane.Compress(v[k], set))
+				lower, upper := lane.Widen(lane.Compress(lane.Iota(k), set))
+				p := unsafe.Add(unsafe.Pointer(places), 8*kept)
+				i64.Store(p, i64.Add(lower, start))
+				if lane.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+				kept += bits.OnesCount(set)
+			}
+		}
+	}
 	back, last, nan, minusZero, zero := splat(offset), splat(c.Last), splat(c.NaN), splat(c.Zeros[0]), splat(c.Zeros[1])
-	kept := 0
-	for i := 0; i < n; i += stride {
-		var v [atOnce]lane.Vec //lane:unroll
-		live := ^uint(0)
-		if i <= n-stride {
-			for k := range atOnce { //lane:unroll
-				v[k] = key(src, i+k*lane.Lanes, truth, magnitude, invert, bias)
-			}
-			outside := lane.Greater(v[0], limit)
-			for k := range atOnce - 1 { //lane:unroll
-				outside = lane.Both(outside, lane.Greater(v[k+1], limit))
-			}
-			if lane.Bits(outside) == lane.AllLanes {
-				continue
-			}
-		} else {
-			live = 1<<uint(n-i) - 1
-			for k := range atOnce { //lane:unroll
-				v[k] = padded(src, i+k*lane.Lanes, n, truth, magnitude, invert, bias)
-			}
-		}
-		for k := range atOnce { //lane:unroll
-			set := live >> (k * lane.Lanes) & lane.AllLanes &^ lane.Bits(lane.Greater(v[k], limit))
-			hits := lane.Sub(lane.Compress(v[k], set), back)
-			hits = lane.Select(lane.Greater(hits, last), nan, lane.Select(lane.Equal(hits, minusZero), zero, hits))
-			lane.Store(unsafe.Add(keys, kept*lane.Size), hits)
-			first, second := lane.Widen(lane.Compress(lane.Iota(), set))
-			start, p := i64.Splat(int64(origin+i+k*lane.Lanes)), unsafe.Add(unsafe.Pointer(places), 8*kept)
-			i64.Store(p, i64.Add(first, start))
-			if lane.Lanes > i64.Lanes {
-				i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(second, start))
-			}
-			kept += bits.OnesCount(set)
-		}
+	for i := 0; i < kept; i += lane.Lanes {
+		p := unsafe.Add(keys, i*lane.Size)
+		hits := lane.Sub(lane.Load(p), back)
+		lane.Store(p, lane.Select(lane.Greater(hits, last), nan, lane.Select(lane.Equal(hits, minusZero), zero, hits)))
 	}
 	lane.Leave()
 	return kept

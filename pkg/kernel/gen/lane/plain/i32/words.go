@@ -58,8 +58,8 @@ func WithSign(magnitude, like Vec) Vec { return (magnitude ^ like>>(32-1)) - lik
 // AllLanes is the set of every lane.
 const AllLanes = 1<<Lanes - 1
 
-// Iota returns the number of each lane.
-func Iota() Vec { return Load(unsafe.Pointer(&kernel.Iota32)) }
+// Iota returns the numbers of the lanes of vector k of a run, for k up to 3.
+func Iota(k int) Vec { return *(*Vec)(unsafe.Pointer(&kernel.Iota32[k*Lanes])) }
 
 // Bits returns the set of the lanes of a mask.
 func Bits(m Mask) uint { return uint(Count(m)) }
