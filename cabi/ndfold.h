@@ -65,6 +65,8 @@ typedef struct {
 typedef struct {
     int64_t capacity; /* the bytes that array.data has room for */
     int64_t size;     /* the bytes that the result takes; it has no gaps */
+    bool wants_zeros; /* the result is mostly zeros, so memory from calloc saves a pass */
+    bool zeroed;      /* the caller may set this if the memory is all zeros */
     ndfold_array array;
 } ndfold_result;
 

@@ -16,6 +16,9 @@ var calls = sync.Pool{New: func() any { return new(ops.Call) }}
 
 //export goRun
 func goRun(request *C.ndfold_request, reply *C.ndfold_reply) C.int32_t {
+	if runSmall(request, reply) {
+		return C.NDFOLD_OK
+	}
 	call := calls.Get().(*ops.Call)
 	needsRoom, err := run(call, request, reply)
 	calls.Put(call)
@@ -52,7 +55,7 @@ var outForms = [...]string{1: "one array", 2: "a pair of arrays"}
 
 // placeResults describes the results in the reply, and points the call at the memory there.
 func placeResults(call *ops.Call, reply *C.ndfold_reply) (fits bool, err error) {
-	fits = true
+	fits, call.Zeroed = true, bool(reply.results[0].zeroed)
 	for i := range call.NumResults {
 		result, place, out := &call.Results[i], &reply.results[i], &call.Out[i]
 		size, ok := array.Bytes(result.Shape, result.Type)
@@ -62,7 +65,7 @@ func placeResults(call *ops.Call, reply *C.ndfold_reply) (fits bool, err error) 
 		out.Data, out.Shape, out.Strides = place.array.data, result.Shape, result.Strides
 		out.Device, out.Type = call.Input.Device, result.Type
 		writeView(&place.array, out)
-		place.size = C.int64_t(size)
+		place.size, place.wants_zeros = C.int64_t(size), C.bool(call.WantsZeros)
 		fits = fits && out.Data != nil && place.size <= place.capacity
 	}
 	return fits, nil

@@ -264,13 +264,18 @@ func (j *job) emit(w *worker, at *place, length int) error {
 		}
 		j.tiling.outputs(&w.block, out.Data, at, outOperand+result)
 		w.tile.Hold(values, t, w.block.Groups, 1, w.block.Width)
-		if j.Kind == backend.Any || j.Kind == backend.All {
-			asBool(w.tile)
-		}
-		w.tile.Cast(j.Result)
+		castResults(w.tile, j.Reduction)
 		w.tile.Write(&w.block, out.Type, out.Swapped)
 	}
 	return nil
+}
+
+// castResults rounds what a reducer finished to the job's result type.
+func castResults(t *tile.Buffer, job *backend.Reduction) {
+	if job.Kind == backend.Any || job.Kind == backend.All {
+		asBool(t)
+	}
+	t.Cast(job.Result)
 }
 
 // asBool narrows a tile of zeros and ones.

@@ -43,6 +43,8 @@ type Args struct {
 	// Fresh says that Out was allocated for this call as Describe asked: it overlaps nothing, and
 	// is thrown away on an error.
 	Fresh bool
+	// Zeroed says that a fresh Out is all zeros.
+	Zeroed bool
 }
 
 // Result is the array that a call produces, laid out without gaps.
@@ -62,6 +64,8 @@ type Call struct {
 	// Result is set by Describe. An operation with two results gives them one shape.
 	Results    [2]Result
 	NumResults int
+	// WantsZeros says that Run is faster if Zeroed.
+	WantsZeros bool
 
 	axes      array.Axes
 	reduction backend.Reduction
@@ -78,7 +82,7 @@ func (c *Call) Describe() error {
 	if c.Op >= OpCount {
 		return fault.New(fault.Value, "unknown operation %d", c.Op)
 	}
-	c.Context.Device = c.Input.Device
+	c.Context.Device, c.WantsZeros = c.Input.Device, false
 	if err := operations[c.Op].describe(c); err != nil {
 		return err
 	}

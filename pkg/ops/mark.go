@@ -23,7 +23,7 @@ func describeMarking(c *Call) error {
 	if c.axes.SliceLength(c.Input.Shape) == 0 {
 		return fault.New(fault.Value, "%s of an empty slice: there is no element to mark", c.Op)
 	}
-	c.NumResults = 1
+	c.NumResults, c.WantsZeros = 1, c.Variant != "all"
 	c.describeResult(0, max(c.Dtype, dtype.Bool), &c.Input, 0)
 	return nil
 }
@@ -32,6 +32,6 @@ func runMarking(c *Call, device backend.Backend) error {
 	if c.Input.Size() == 0 {
 		return nil
 	}
-	c.marking = backend.Marking{Input: c.Input, Axes: c.axes, Out: c.Out[0], Kind: operations[c.Op].kind, AllTies: c.Variant == "all"}
+	c.marking = backend.Marking{Input: c.Input, Axes: c.axes, Out: c.Out[0], Kind: operations[c.Op].kind, Zeroed: c.Zeroed, AllTies: c.Variant == "all"}
 	return device.Mark(&c.Context, &c.marking)
 }

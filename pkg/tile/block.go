@@ -63,6 +63,11 @@ func SourceOf(v *array.View) Source {
 	return Source{(uintptr(v.Data) + uintptr(high) + pageBytes - 1) &^ (pageBytes - 1), v.Type, v.Swapped}
 }
 
+// Source describes a native array of which the block is the whole.
+func (b *Block) Source(t dtype.Type) Source {
+	return Source{End: (b.highest() + uintptr(t.Size()) + pageBytes - 1) &^ (pageBytes - 1), Type: t}
+}
+
 // Move copies elements of size bytes, one at a time, between two blocks of one shape.
 func Move(dst, src *Block, size int) {
 	switch {

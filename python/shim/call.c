@@ -34,6 +34,7 @@ static int32_t cross_interruptibly(struct call *call, ndfold_reply *reply) {
         call->request.cancel = watch_interrupts();
         status = cross(call, reply, true);
         if (call->request.cancel) unwatch_interrupts();
+        reply->results[0].zeroed = false;
     }
     return status;
 }
@@ -59,7 +60,8 @@ static PyObject *run_into_new(struct call *call, ndfold_reply *reply, int64_t el
     int32_t status = NDFOLD_OK;
     for (int i = 0; i < reply->count && status == NDFOLD_OK; i++) {
         ndfold_result *result = &reply->results[i];
-        arrays[i] = new_array(&result->array);
+        result->zeroed = result->wants_zeros;
+        arrays[i] = result->zeroed ? new_zeros(&result->array) : new_array(&result->array);
         if (!arrays[i]) {
             status = NDFOLD_MEMORY_ERROR;
             break;
@@ -89,6 +91,7 @@ PyObject *run_call(struct call *call, PyObject *pair_type) {
     for (int i = 0; i < NDFOLD_MAX_RESULTS; i++) {
         reply.results[i].array.data = elements < LARGE_ELEMENTS ? stack[i] : NULL;
         reply.results[i].capacity = STACK_BYTES;
+        reply.results[i].zeroed = false;
     }
     int32_t status = cross(call, &reply, false);
     if (status == NDFOLD_NEEDS_ROOM) return run_into_new(call, &reply, elements, pair_type);

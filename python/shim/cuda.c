@@ -37,6 +37,7 @@ PyObject *run_on_gpu(struct call *call, PyObject *pair_type) {
     for (int i = 0; i < NDFOLD_MAX_RESULTS; i++) {
         results[i] = Py_XNewRef(call->out[i]);
         reply.results[i].array.data = NULL;
+        reply.results[i].zeroed = false;
     }
     int32_t status = results[0] || results[1] ? cross(call, &reply) : core.ndfold_run(&call->request, &reply);
     if (status == NDFOLD_NEEDS_ROOM) {

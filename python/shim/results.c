@@ -13,6 +13,19 @@ PyObject *new_array(const ndfold_array *layout) {
                                 0, NULL);
 }
 
+// Large zeroed memory comes straight from the system, and its pages cost nothing until they are touched.
+PyObject *new_zeros(const ndfold_array *layout) {
+    PyArray_Descr *descriptor = dtype_to_numpy(layout->dtype);
+    if (!descriptor) return NULL;
+    Py_INCREF((PyObject *)descriptor);
+    PyArrayObject *array = (PyArrayObject *)PyArray_Zeros(layout->ndim, (const npy_intp *)layout->shape, descriptor, 0);
+    if (array && layout->ndim > 1) {
+        memcpy(PyArray_STRIDES(array), layout->strides, layout->ndim * sizeof *layout->strides);
+        PyArray_UpdateFlags(array, NPY_ARRAY_UPDATE_ALL);
+    }
+    return (PyObject *)array;
+}
+
 static PyObject *new_scalar(const ndfold_array *value) {
     PyArray_Descr *descriptor = dtype_to_numpy(value->dtype);
     return descriptor ? PyArray_Scalar(value->data, descriptor, NULL) : NULL;

@@ -65,6 +65,7 @@ PyObject *call_function(PyObject *module, PyObject *args);
 
 // results.c
 PyObject *new_array(const ndfold_array *layout);
+PyObject *new_zeros(const ndfold_array *layout);
 PyObject *copy_result(const ndfold_result *);                         // a scalar if it has no dimensions
 PyObject *pair_of(PyObject *first, PyObject *second, PyObject *type); // takes over both references
 
