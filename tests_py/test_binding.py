@@ -82,7 +82,8 @@ def test_keywords_made_at_run_time_and_numpys_mark_for_no_value():
 )
 def test_array_likes_read_as_numpy_reads_them(value):
     answer, expected = nf.sum(value), np.sum(value)
-    assert (answer, type(answer)) == (expected, type(expected))
+    assert isinstance(answer, np.generic)
+    assert (answer, answer.dtype) == (expected, expected.dtype)
 
 
 def test_a_plain_subclass_is_read_and_written_in_place(tmp_path):

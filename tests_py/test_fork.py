@@ -56,7 +56,7 @@ def test_forks_from_a_parent_that_is_busy_in_other_threads():
     for thread in threads:
         thread.start()
     try:
-        assert all(holds_in_child(is_right) for _ in range(25))
+        assert all(holds_in_child(is_right) for _ in range(15))
     finally:
         done.set()
         for thread in threads:

@@ -5,7 +5,9 @@
 PyObject *import_from(const char *module, const char *name) {
     PyObject *imported = PyImport_ImportModule(module);
     if (!imported) return NULL;
-    PyObject *value = PyObject_GetAttrString(imported, name);
+    PyObject *key = PyUnicode_InternFromString(name); // a new string each time would pile up in the attribute cache
+    PyObject *value = key ? PyObject_GetAttr(imported, key) : NULL;
+    Py_XDECREF(key);
     Py_DECREF(imported);
     return value;
 }
