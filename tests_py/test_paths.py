@@ -2,10 +2,11 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from driver import layouts
-from driver.arrays import DTYPES, sample
+from driver.arrays import DTYPES, limits, sample
 from driver.reductions import FUNCTIONS, check, sample_for
 
 # One function of each kind of state.
@@ -84,3 +85,14 @@ def test_large_with_where(nf, name):
     options = {"initial": -1} if name == "max" else {}
     for shape, axis in LARGE:
         check_large(nf, name, "f4", [(shape, axis)], where=sample("?", shape, seed=1), **options)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "i8"])
+def test_stopping_early_keeps_the_first_index(nf, dtype):
+    """The type's highest value decides a slice, but only once every earlier element has been seen."""
+    top = limits(np.dtype(dtype))[1]
+    for shape in [(3, 200_003), (701, 703), (100_003, 5), (61, 71, 67)]:
+        a = np.where(sample("?", shape, "mostly_zero"), top, 0).astype(dtype)
+        a.reshape(len(a), -1)[0, : a[0].size * 3 // 4] = 0
+        for axis in (None, (0, 1)):
+            check(nf, "argmax", a, axis, layouts=layouts.LAYOUTS[:6])

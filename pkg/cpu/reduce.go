@@ -124,7 +124,7 @@ func (j *job) prepare() {
 	j.savedPitch = need.stateBytes * j.tiling.slots(&j.tiling.first)
 
 	j.stopsEarly = nil
-	if order, ok := j.reducer.(*orderer); ok && j.tiling.tiles.size > 1 && (!order.indexed || len(j.loop.Reduced) == 1) && !j.readsStates() {
+	if order, ok := j.reducer.(*orderer); ok && j.tiling.tiles.size > 1 && (!order.indexed || j.tiling.inLogicalOrder(&j.loop)) && !j.readsStates() {
 		j.stopsEarly = order
 	}
 }

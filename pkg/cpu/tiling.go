@@ -69,7 +69,7 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 		toFront(reduced, at)
 	}
 	if need.ordered && !t.along && len(reduced) > 1 {
-		slices.SortFunc(reduced, func(a, b plan.Dim) int { return a.Index - b.Index })
+		slices.SortFunc(reduced, byIndex)
 	}
 	t.sides[laneSide].set(lane, laneSide, views)
 	t.sides[rowSide].set(firstOf(reduced), rowSide, views)
@@ -102,6 +102,14 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 		t.first.extent[side] = t.sides[side].step
 	}
 }
+
+// inLogicalOrder reports whether every element of a tile has a lower index than those of later tiles.
+func (t *tiling) inLogicalOrder(loop *plan.Loop) bool {
+	splitsRows := t.along && t.sides[laneSide].count > 1 && t.sides[rowSide].step > 1
+	return !splitsRows && slices.IsSortedFunc(loop.Reduced, byIndex)
+}
+
+func byIndex(a, b plan.Dim) int { return a.Index - b.Index }
 
 func firstOf(dims []plan.Dim) *plan.Dim {
 	if len(dims) == 0 {
