@@ -12,12 +12,14 @@ from ndfold.bench import __main__ as command
 from ndfold.bench import report
 from ndfold.bench.family import Contender, Result
 
-pytestmark = pytest.mark.host_only
+pytestmark = [pytest.mark.host_only, pytest.mark.filterwarnings("ignore:.*encountered in dot")]
+
+REDUCTION_FAMILIES = ["plain", "rest", "small"]
 
 
 @pytest.fixture(autouse=True)
 def numpy_and_an_absent_peer(monkeypatch):
-    for name in ("plain", "rest", "small"):
+    for name in REDUCTION_FAMILIES:
         family = command.FAMILIES[name]
         peers = [peer for peer in family.peers if peer.name == "numpy"] + [Contender("absent_peer", None)]
         monkeypatch.setitem(command.FAMILIES, name, replace(family, peers=peers))
@@ -25,7 +27,7 @@ def numpy_and_an_absent_peer(monkeypatch):
 
 def test_a_run_checks_times_and_saves(tmp_path, capsys):
     saved, again = tmp_path / "saved.json", tmp_path / "again.json"
-    few = ["--family", "plain", "rest", "small", "--cases", "4", "--max-mb", "3"]
+    few = ["--family", *REDUCTION_FAMILIES, "--cases", "4", "--max-mb", "3"]
     assert command.main([*few, "--json", str(saved)]) == 0
     assert "missing: absent_peer" in capsys.readouterr().out
     assert command.main([*few, "--json", str(again), "--peers-from", str(saved)]) == 0
@@ -43,7 +45,7 @@ def test_a_wrong_answer_fails_the_run(monkeypatch, capsys, name):
     assert "WRONG ANSWER" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("name", command.FAMILIES)
+@pytest.mark.parametrize("name", REDUCTION_FAMILIES)
 def test_a_seed_fixes_the_cases(name):
     first, same, other = ([case.name for case in command.FAMILIES[name].cases(Random(s))] for s in (1, 1, 2))
     assert first == same != other

@@ -18,7 +18,7 @@ SIDE = 2**16 + 1
 def in_fresh_process(function):
     """Its result; a call that never ends fails the test instead of hanging it."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply_async(function).get(timeout=300)
+        return pool.apply_async(function).get(timeout=90)
 
 
 def test_counts_past_32_bits():
