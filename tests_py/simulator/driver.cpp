@@ -2,6 +2,7 @@
 // Nothing runs until the host waits for it, and then only what that wait depends on: so work that lacks an
 // ordering, or whose input was freed, goes wrong. Allocations lie against guard pages and never reuse an address.
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -71,12 +72,12 @@ std::vector<CUstream> &streams = *new std::vector<CUstream>;
 std::map<CUdeviceptr, Allocation> &allocations = *new std::map<CUdeviceptr, Allocation>;
 CUctx_st contexts[device_count];
 thread_local std::vector<CUcontext> context_stack;
-pid_t started_in;
+bool started, forked;
 char *memory;
 
 #define REQUIRE(condition, status) \
     if (!(condition)) return CUDA_ERROR_##status
-#define STARTED REQUIRE(started_in == getpid(), NOT_INITIALIZED); std::lock_guard<std::mutex> lock(mutex)
+#define STARTED REQUIRE(started && !forked, NOT_INITIALIZED); std::lock_guard<std::mutex> lock(mutex)
 #define IN_CONTEXT                                           \
     STARTED;                                                 \
     REQUIRE(!context_stack.empty(), INVALID_CONTEXT);        \
@@ -113,7 +114,6 @@ bool allocated(CUdeviceptr p, size_t bytes) {
 extern "C" {
 
 // For the tests.
-int simulator_started() { return started_in != 0; }
 size_t simulator_bytes_in_use() { return contexts[0].bytes_in_use + contexts[1].bytes_in_use; }
 size_t simulator_pending() {
     std::lock_guard<std::mutex> lock(mutex);
@@ -125,8 +125,9 @@ size_t simulator_pending() {
 CUresult cuInit(unsigned) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     REQUIRE(!visible || *visible, NO_DEVICE);
-    if (!started_in) {
-        started_in = getpid();
+    if (!started) {
+        started = true;
+        pthread_atfork(nullptr, nullptr, [] { forked = true; });
         memory = (char *)mmap(nullptr, address_space, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         for (CUctx_st &context : contexts) context.default_stream = new_stream(&context);
     }
