@@ -53,6 +53,9 @@ struct Direct {
 
   DEVICE T at(i64 offset) const { return unaligned<1>(offset)[0]; }
 
+  // The same array with its offset 0 further on. Stepping a loader takes less arithmetic than offsets do.
+  DEVICE Direct moved(i64 offset) const { return {opaque(data + offset)}; }
+
   // Whether aligned<N> may read at this offset.
   template <int N = width>
   DEVICE bool is_aligned(i64 offset) const {
@@ -94,5 +97,20 @@ struct Direct {
     }
   }
 };
+
+// Issues Loads loads of N elements, `stride` apart, before it uses any. Those after the first `count`
+// repeat the last, since a branch round each would make it wait for the one before.
+template <int N, class Input, class Values, int Loads>
+DEVICE void load_spaced(Input input, i64 stride, int count, bool aligned, Values (&loaded)[Loads]) {
+  const auto load_all = [&](auto load) {
+#pragma unroll
+    for (int u = 0; u < Loads; u++) {
+      if (u > 0) input = input.moved(u < count ? stride : 0);
+      loaded[u] = load();
+    }
+  };
+  if (N == 1 || aligned) load_all([&] { return input.template aligned<N>(0); });
+  else load_all([&] { return input.template unaligned<N>(0); });
+}
 
 }  // namespace ndfold

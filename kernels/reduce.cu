@@ -23,22 +23,19 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
   if (lane < loose) early = job.input.at(offset + position_of(lane));
 
   const bool aligned = job.input.is_aligned(0);
+  Input cursor = job.input.moved(offset + head + lane * width);
+  Batch<typename Input::Value, width> batch = {{}, width, index + (head + lane * width) * spacing, spacing};
 #pragma unroll 1
-  for (int first = lane; first < packs; first += Loads * lanes) {
+  for (int left = divide_by_power(packs - lane + lanes - 1, lanes); left > 0; left -= Loads) {
     typename Input::template Values<width> loaded[Loads];
-    const auto load_all = [&](auto load) {
-#pragma unroll
-      for (int u = 0; u < Loads; u++) loaded[u] = load(offset + head + lesser(first + u * lanes, packs - 1) * width);
-    };
-    if (aligned) load_all([&](i64 at) { return job.input.aligned(at); });
-    else load_all([&](i64 at) { return job.input.unaligned(at); });
+    load_spaced<width>(cursor, lanes * width, left, aligned, loaded);
+    cursor = cursor.moved(Loads * lanes * width);
 #pragma unroll
     for (int u = 0; u < Loads; u++) {
-      const int pack = first + u * lanes;
-      Batch<typename Input::Value, width> batch = {{}, width, index + (head + pack * width) * spacing, spacing};
 #pragma unroll
       for (int i = 0; i < width; i++) batch.x[i] = loaded[u].widened(i);
-      if (pack < packs) Fold::step(state, batch, job.results);
+      if (u == 0 || u < left) Fold::step(state, batch, job.results);
+      batch.first += lanes * width * spacing;
     }
   }
 #pragma unroll 1
@@ -49,7 +46,8 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
 
 // For a fastest reduced axis that is contiguous. A team of threads takes each slice.
 template <class Fold, int StateBytes, class Input, int Loads>
-__global__ void __launch_bounds__(block_threads) reduce_rows(const __grid_constant__ Reduction<Input, few_axes> job) {
+__global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
+    reduce_rows(const __grid_constant__ Reduction<Input, few_axes> job) {
   const Tiling& tiling = job.tiling;
   const auto& run_axis = job.reduced.axes[0];
   const Share share(tiling, run_axis.length.value);
@@ -81,7 +79,8 @@ __global__ void __launch_bounds__(block_threads) reduce_rows(const __grid_consta
 // the reduced axis; each thread has N neighbouring places in it, and a state for each. When the tile
 // holds whole rows, those places may run on into the next row, so any width fills the loads.
 template <class Fold, int StateBytes, class Input, int Loads, int N>
-__global__ void __launch_bounds__(block_threads) reduce_columns(const __grid_constant__ Reduction<Input, few_axes> job) {
+__global__ void __launch_bounds__(block_threads, resident_blocks(2 * N * StateBytes))
+    reduce_columns(const __grid_constant__ Reduction<Input, few_axes> job) {
   __shared__ typename Fold::State table[block_threads * N];
   const Tiling& tiling = job.tiling;
   const auto& run_axis = job.reduced.axes[0];
@@ -109,21 +108,20 @@ __global__ void __launch_bounds__(block_threads) reduce_columns(const __grid_con
 
     const i64 stride = tiling.team * run_axis.stride[at_input], index_stride = run_axis.stride[at_index];
     const int steps = (int(share.length) - row - rows_below(N - 1) + tiling.team - 1) / tiling.team;
-    i64 offset = 0, index = 0;
+    Input cursor = job.input;
+    i64 index = 0;
 #pragma unroll 1
     for (i64 run = share.first_run; run < share.end_run; run++) {
       const auto origin = job.reduced(run * run_axis.length.value + share.begin);
-      const bool aligned = tiling.even_strides && job.input.template is_aligned<N>(corner[at_input] + origin[at_input]);
-      offset = corner[at_input] + origin[at_input] + row * run_axis.stride[at_input] + column;
+      cursor = job.input.moved(corner[at_input] + origin[at_input]);
+      const bool aligned = tiling.even_strides && cursor.template is_aligned<N>(0);
+      cursor = cursor.moved(row * run_axis.stride[at_input] + column);
       index = job.first_index + origin[at_index] + row * index_stride;
-      const auto fold_batch = [&](int count) {
+#pragma unroll 1
+      for (int left = steps; left > 0; left -= Loads) {
+        const int count = lesser(left, Loads);
         typename Input::template Values<N> loaded[Loads];
-        const auto load_all = [&](auto load) {
-#pragma unroll
-          for (int u = 0; u < Loads; u++) loaded[u] = u < count ? load(offset + u * stride) : decltype(load(0)){};
-        };
-        if (N == 1 || aligned) load_all([&](i64 at) { return job.input.template aligned<N>(at); });
-        else load_all([&](i64 at) { return job.input.template unaligned<N>(at); });
+        load_spaced<N>(cursor, stride, left, aligned, loaded);
 #pragma unroll
         for (int j = 0; j < N; j++) {
           Batch<typename Input::Value, Loads> batch = {{}, count, index + rows_below(j) * index_stride, tiling.team * index_stride};
@@ -131,11 +129,9 @@ __global__ void __launch_bounds__(block_threads) reduce_columns(const __grid_con
           for (int u = 0; u < Loads; u++) batch.x[u] = loaded[u].widened(j);
           Fold::step(states[j], batch, job.results);
         }
-        offset += count * stride;
+        cursor = cursor.moved(count * stride);
         index += count * tiling.team * index_stride;
-      };
-#pragma unroll 1
-      for (int left = steps; left > 0; left -= Loads) fold_batch(lesser(left, Loads));
+      }
     }
 
     typename Fold::State* own = table + row * width + column;
@@ -146,7 +142,7 @@ __global__ void __launch_bounds__(block_threads) reduce_columns(const __grid_con
     // Whole rows can end part of the way through one thread's places.
 #pragma unroll 1
     for (int j = 0; j < N - 1 && row + steps * tiling.team + rows_below(j) < share.length; j++) {
-      step_one<Fold>(own[j], job.input.at(offset + j), index + rows_below(j) * index_stride, job.results);
+      step_one<Fold>(own[j], cursor.at(j), index + rows_below(j) * index_stride, job.results);
     }
   }
   conclude<Fold, StateBytes>(job, table, tiling.team, width, slice_at);
@@ -155,7 +151,8 @@ __global__ void __launch_bounds__(block_threads) reduce_columns(const __grid_con
 // For short slices that lie in dense slabs, [slab][reduced][column]. A block copies `width` slices' slabs
 // to shared memory with full loads, whatever their length, and teams of threads fold them there.
 template <class Fold, int StateBytes, class Input, int Loads>
-__global__ void __launch_bounds__(block_threads) reduce_slabs(const __grid_constant__ Reduction<Input, few_axes> job) {
+__global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
+    reduce_slabs(const __grid_constant__ Reduction<Input, few_axes> job) {
   constexpr int batch_size = 4;
   using Values = typename Input::template Values<Input::width>;
   __shared__ Values staged[block_threads * Loads];
@@ -208,7 +205,8 @@ __global__ void __launch_bounds__(block_threads) reduce_slabs(const __grid_const
 
 // For any layout, and the only kernel that takes a mask. All of a slice counts as one run.
 template <class Fold, int StateBytes, class Input, int Loads>
-__global__ void __launch_bounds__(block_threads) reduce_strided(const __grid_constant__ Reduction<Input, many_axes> job) {
+__global__ void __launch_bounds__(block_threads, resident_blocks(2 * StateBytes))
+    reduce_strided(const __grid_constant__ Reduction<Input, many_axes> job) {
   __shared__ typename Fold::State table[block_threads];
   const Tiling& tiling = job.tiling;
   const Share share(tiling, job.results.length);

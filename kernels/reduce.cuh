@@ -10,6 +10,10 @@ namespace ndfold {
 
 constexpr int block_threads = 256;
 
+// The blocks that must fit on an SM, by the bytes that a thread holds beside its loads. Left to choose,
+// the assembler spills registers to fit one more.
+constexpr int resident_blocks(int held_bytes) { return held_bytes <= 32 ? 4 : held_bytes <= 128 ? 3 : 2; }
+
 // A block works on one tile of slices (blockIdx.x) and one share of their elements (blockIdx.y). A run
 // is a stretch along the fastest reduced axis; a share is some runs, or a piece of one.
 struct Tiling {

@@ -23,7 +23,7 @@ var (
 
 	columnLoads = device.NewTunable("reduce.column_loads", 4)
 	// Registers spent on a thread's states.
-	columnStateBytes = device.NewTunable("reduce.column_state_bytes", 128)
+	columnStateBytes = device.NewTunable("reduce.column_state_bytes", 96)
 	// The widest load of rows that do not keep its alignment.
 	unevenLoadBytes = device.NewTunable("reduce.uneven_load_bytes", 16)
 	// The fewest threads across a tile. Narrow tiles leave less to the block that merges the shares.
@@ -170,7 +170,7 @@ func (s *passShape) columns() (launch, bool) {
 		}
 		rows = min(blockThreads*n/width, run.n)
 	}
-	loads := min(columnLoads.Get()*packBytes/(n*s.itemSize), 16)
+	loads := min(columnLoads.Get()*packBytes/(n*s.itemSize), 8)
 	l := s.tiled("reduce_columns", loads, width)
 	l.sizes += ", " + strconv.Itoa(n)
 	l.tiles, l.tilesAcross, l.team = s.slices/columns*ceilDiv(columns, width), divideBy(ceilDiv(columns, width)), int32(rows)
