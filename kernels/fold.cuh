@@ -31,10 +31,10 @@ enum class Form : u32 { plain, mean, root, range, any, all, mark };
 
 struct Results {
   void* output;
-  void* extra;  // a second result, or a value for each slice that the fold reads
-  u32* all_nan;  // set if a slice has no index to give
+  void* extra;      // a second result, or a value for each slice that the fold reads
+  u32* all_nan;     // set if a slice has no index to give
   u64 constant[2];  // the initial value, or the value that marks; in the output's type
-  i64 length;  // of a slice
+  i64 length;       // of a slice
   f64 ddof;
   Form form;
   u16 has_initial;

@@ -40,7 +40,8 @@ struct Order {
 
   template <int N>
   static DEVICE Rank winner_of(const Batch<T, N>& batch) {
-    return tree<N>([&](int i) { return is_present<false>(batch, i) ? Rank(batch.x[i]) : Rank(batch.x[0]); }, winner);
+    return tree<N>([&](int i) { return is_present<false>(batch, i) ? Rank(batch.x[i]) : Rank(batch.x[0]); },
+                   winner);
   }
 
   // A bit for each element of the batch that `best` does not beat.
@@ -71,7 +72,9 @@ struct Extreme {
 
   static DEVICE State merge(State a, State b) { return Contest::winner(a, b); }
 
-  static DEVICE void finish(State state, const Results& results, const Slice& at) { results.store(at, convert<T>(state)); }
+  static DEVICE void finish(State state, const Results& results, const Slice& at) {
+    results.store(at, convert<T>(state));
+  }
 };
 
 // minmax, whose maximum goes to the extra array, and ptp.
@@ -83,7 +86,9 @@ struct Extremes {
     Native<T> min, max;
   };
 
-  static DEVICE State start(const Results& results, const Slice& at) { return {Min::start(results, at), Max::start(results, at)}; }
+  static DEVICE State start(const Results& results, const Slice& at) {
+    return {Min::start(results, at), Max::start(results, at)};
+  }
 
   template <int N>
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results& results) {
@@ -91,7 +96,9 @@ struct Extremes {
     Max::step(state.max, batch, results);
   }
 
-  static DEVICE State merge(const State& a, const State& b) { return {Min::merge(a.min, b.min), Max::merge(a.max, b.max)}; }
+  static DEVICE State merge(const State& a, const State& b) {
+    return {Min::merge(a.min, b.min), Max::merge(a.max, b.max)};
+  }
 
   static DEVICE void finish(const State& state, const Results& results, const Slice& at) {
     if (results.form != Form::range) {
@@ -129,7 +136,8 @@ struct ArgExtreme {
     const Native<T> best = Contest::winner_of(batch);
     if (Contest::beats(state.best, best)) return;
     const bool forward = batch.spacing >= 0;
-    if (!precedes({best, forward ? batch.first : batch.first + (batch.count - 1) * batch.spacing}, state)) return;
+    if (!precedes({best, forward ? batch.first : batch.first + (batch.count - 1) * batch.spacing}, state))
+      return;
     const u32 ties = Contest::ties_with(best, batch);
     const int position = N == 1 ? 0 : forward ? __ffs(ties) - 1 : 31 - __clz(ties);
     state = merge(state, {best, batch.first + position * batch.spacing});
@@ -154,12 +162,16 @@ struct MarkTies {
     i64 origin;
   };
 
-  static DEVICE State start(const Results& results, const Slice& at) { return {native(results.extra_of<T>(at)), at[at_output]}; }
+  static DEVICE State start(const Results& results, const Slice& at) {
+    return {native(results.extra_of<T>(at)), at[at_output]};
+  }
 
   template <int N>
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results& results) {
-    u32 ties = Order<T, true, false>::ties_with(state.best, batch) & Order<T, false, false>::ties_with(state.best, batch);
-    for (; ties != 0; ties &= ties - 1) results.mark(state.origin + batch.first + (__ffs(ties) - 1) * batch.spacing);
+    u32 ties = Order<T, true, false>::ties_with(state.best, batch) &
+               Order<T, false, false>::ties_with(state.best, batch);
+    for (; ties != 0; ties &= ties - 1)
+      results.mark(state.origin + batch.first + (__ffs(ties) - 1) * batch.spacing);
   }
 
   static DEVICE State merge(const State& a, const State&) { return a; }

@@ -30,7 +30,8 @@ struct Sum {
 
   template <class As, int N>
   static DEVICE As add_up(const Batch<T, N>& batch, int which) {
-    return tree_sum<N>([&](int i) { return is_present<SkipNan>(batch, i) ? convert<As>(part(batch.x[i], which)) : 0; });
+    return tree_sum<N>(
+        [&](int i) { return is_present<SkipNan>(batch, i) ? convert<As>(part(batch.x[i], which)) : 0; });
   }
 
   template <int N>
@@ -65,7 +66,8 @@ struct Sum {
       f64 parts[2] = {};
 #pragma unroll
       for (int which = 0; which < parts_of<R>; which++) {
-        parts[which] = rounded((which < parts_of<T> ? state.total[which] : Total{}) + convert<f64>(part(initial, which)));
+        parts[which] = rounded((which < parts_of<T> ? state.total[which] : Total{}) +
+                               convert<f64>(part(initial, which)));
         if (results.form == Form::mean) parts[which] /= count;
       }
       results.store(at, convert<R>(c128{parts[0], parts[1]}));
@@ -82,7 +84,8 @@ struct Count {
 
   template <int N>
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results& results) {
-    const int nonzero = tree_sum<N>([&](int i) { return int(is_present<false>(batch, i) && is_nonzero(batch.x[i])); });
+    const int nonzero =
+        tree_sum<N>([&](int i) { return int(is_present<false>(batch, i) && is_nonzero(batch.x[i])); });
     state += u32(results.form == Form::all ? batch.count - nonzero : nonzero);
   }
 
@@ -91,7 +94,8 @@ struct Count {
   static DEVICE void finish(State state, const Results& results, const Slice& at) {
     const bool initial = results.constant_as<u8>();
     if (results.form == Form::any) results.store(at, bool8{state != 0 || initial});
-    else if (results.form == Form::all) results.store(at, bool8{state == 0 && (initial || !results.has_initial)});
+    else if (results.form == Form::all)
+      results.store(at, bool8{state == 0 && (initial || !results.has_initial)});
     else results.store(at, state);
   }
 };
@@ -104,13 +108,15 @@ struct IntegerProduct {
 
   template <int N>
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results&) {
-    state *= tree<N>([&](int i) { return is_present<false>(batch, i) ? convert<u64>(batch.x[i]) : 1; }, merge);
+    state *=
+        tree<N>([&](int i) { return is_present<false>(batch, i) ? convert<u64>(batch.x[i]) : 1; }, merge);
   }
 
   static DEVICE State merge(State a, State b) { return a * b; }
 
   static DEVICE void finish(State state, const Results& results, const Slice& at) {
-    results.store(at, convert<R>(results.has_initial ? state * convert<u64>(results.constant_as<R>()) : state));
+    results.store(at,
+                  convert<R>(results.has_initial ? state * convert<u64>(results.constant_as<R>()) : state));
   }
 };
 
@@ -165,7 +171,8 @@ struct Product {
   static DEVICE void finish(State state, const Results& results, const Slice& at) {
     if (results.has_initial) state = merge(state, split(convert<Number>(results.constant_as<R>())));
     constexpr i64 out_of_range = 4096;
-    results.store(at, convert<R>(scaled(state.fraction, int(greater(-out_of_range, lesser(state.exponent, out_of_range))))));
+    results.store(at, convert<R>(scaled(state.fraction,
+                                        int(greater(-out_of_range, lesser(state.exponent, out_of_range))))));
   }
 };
 

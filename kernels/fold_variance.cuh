@@ -54,9 +54,11 @@ struct Variance {
     if (state.count == 0) {
       Native<T> first = {};
 #pragma unroll
-      for (int i = SkipNan ? N - 1 : 0; i >= 0; i--) first = is_present<SkipNan>(batch, i) ? batch.x[i] : first;
+      for (int i = SkipNan ? N - 1 : 0; i >= 0; i--)
+        first = is_present<SkipNan>(batch, i) ? batch.x[i] : first;
 #pragma unroll
-      for (int which = 0; which < parts_of<T>; which++) state.pivot[which] = convert<Pivot>(part(first, which));
+      for (int which = 0; which < parts_of<T>; which++)
+        state.pivot[which] = convert<Pivot>(part(first, which));
     }
     state.count += count_present<SkipNan>(batch);
     if constexpr (small_integer) {
@@ -118,18 +120,23 @@ struct VarianceAbout {
     i64 count;
   };
 
-  static DEVICE State start(const Results& results, const Slice& at) { return {results.extra_of<c128>(at), {}, 0}; }
+  static DEVICE State start(const Results& results, const Slice& at) {
+    return {results.extra_of<c128>(at), {}, 0};
+  }
 
   template <int N>
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results&) {
     state.count += count_present<SkipNan>(batch);
     state.squares = state.squares + tree_sum<N>([&](int i) {
-      const c128 x = convert<c128>(batch.x[i]), off = {x.re - state.mean.re, x.im - state.mean.im};
-      return is_present<SkipNan>(batch, i) ? off.re * off.re + off.im * off.im : 0;
-    });
+                      const c128 x = convert<c128>(batch.x[i]),
+                                 off = {x.re - state.mean.re, x.im - state.mean.im};
+                      return is_present<SkipNan>(batch, i) ? off.re * off.re + off.im * off.im : 0;
+                    });
   }
 
-  static DEVICE State merge(const State& a, const State& b) { return {a.mean, a.squares + b.squares, a.count + b.count}; }
+  static DEVICE State merge(const State& a, const State& b) {
+    return {a.mean, a.squares + b.squares, a.count + b.count};
+  }
 
   static DEVICE void finish(const State& state, const Results& results, const Slice& at) {
     store_variance<R>(rounded(state.squares), state.count, results, at, SkipNan);

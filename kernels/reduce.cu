@@ -12,7 +12,8 @@ namespace ndfold {
 // whole pack and after the last go one by one. Packs are counted from the array's start, so one that
 // starts off a 16-byte border is read with narrower loads, and folded in the same order.
 template <class Fold, int Loads, class Job>
-DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, int length, i64 index, int lane, int lanes) {
+DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, int length, i64 index, int lane,
+                     int lanes) {
   using Input = decltype(job.input);
   constexpr int width = Input::width;
   const i64 spacing = job.reduced.axes[0].stride[at_index];
@@ -40,7 +41,8 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
   }
 #pragma unroll 1
   for (int i = lane; i < loose; i += lanes) {
-    step_one<Fold>(state, i == lane ? early : job.input.at(offset + position_of(i)), index + position_of(i) * spacing, job.results);
+    step_one<Fold>(state, i == lane ? early : job.input.at(offset + position_of(i)),
+                   index + position_of(i) * spacing, job.results);
   }
 }
 
@@ -59,7 +61,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
   auto state = Fold::start(job.results, at);
   const int runs_at_once = divide_by_power(tiling.team, tiling.lanes);
 #pragma unroll 1
-  for (i64 run = share.first_run + divide_by_power(member, tiling.lanes); live && run < share.end_run; run += runs_at_once) {
+  for (i64 run = share.first_run + divide_by_power(member, tiling.lanes); live && run < share.end_run;
+       run += runs_at_once) {
     const auto origin = job.reduced(run * run_axis.length.value + share.begin);
     fold_run<Fold, Loads>(job, state, at[at_input] + origin[at_input], int(share.length),
                           job.first_index + origin[at_index], member & (tiling.lanes - 1), tiling.lanes);
@@ -99,12 +102,15 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * N * StateBy
   const int own_column = threadIdx.x * N - row * int(tiling.width.value);
   // The last thread of a row steps back to stay inside it, and drops the places that are not its own.
   const int column = tiling.whole_rows ? own_column : lesser(own_column, width - N);
-  const auto rows_below = [&](int j) { return tiling.whole_rows ? int(tiling.width.quotient(column + j)) : 0; };
+  const auto rows_below = [&](int j) {
+    return tiling.whole_rows ? int(tiling.width.quotient(column + j)) : 0;
+  };
 
   if (row < tiling.team && own_column < width) {
     typename Fold::State states[N];
 #pragma unroll
-    for (int j = 0; j < N; j++) states[j] = Fold::start(job.results, slice_at(column + j - rows_below(j) * width));
+    for (int j = 0; j < N; j++)
+      states[j] = Fold::start(job.results, slice_at(column + j - rows_below(j) * width));
 
     const i64 stride = tiling.team * run_axis.stride[at_input], index_stride = run_axis.stride[at_index];
     const int steps = (int(share.length) - row - rows_below(N - 1) + tiling.team - 1) / tiling.team;
@@ -124,7 +130,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * N * StateBy
         load_spaced<N>(cursor, stride, left, aligned, loaded);
 #pragma unroll
         for (int j = 0; j < N; j++) {
-          Batch<typename Input::Value, Loads> batch = {{}, count, index + rows_below(j) * index_stride, tiling.team * index_stride};
+          Batch<typename Input::Value, Loads> batch = {
+              {}, count, index + rows_below(j) * index_stride, tiling.team * index_stride};
 #pragma unroll
           for (int u = 0; u < Loads; u++) batch.x[u] = loaded[u].widened(j);
           Fold::step(states[j], batch, job.results);
@@ -175,7 +182,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
   __syncthreads();
 
   const int member = threadIdx.x & (tiling.team - 1), teams = divide_by_power(block_threads, tiling.team);
-  const int own = divide_by_power(length - member + tiling.team - 1, tiling.team), stride = tiling.team * columns;
+  const int own = divide_by_power(length - member + tiling.team - 1, tiling.team),
+            stride = tiling.team * columns;
   const i64 index_stride = run_axis.stride[at_index];
 #pragma unroll 1
   for (int first = 0; first < slices; first += teams) {
@@ -184,7 +192,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
     int position = skew + slice + (slab * (length - 1) + member) * columns;
     const Slice at = job.kept(first_slice + slice);
     auto state = Fold::start(job.results, at);
-    Batch<typename Input::Value, batch_size> batch = {{}, 0, job.first_index + member * index_stride, tiling.team * index_stride};
+    Batch<typename Input::Value, batch_size> batch = {
+        {}, 0, job.first_index + member * index_stride, tiling.team * index_stride};
     const auto fold_batch = [&](int count) {
 #pragma unroll
       for (int u = 0; u < batch_size; u++) {
@@ -211,7 +220,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * StateBytes)
   const Tiling& tiling = job.tiling;
   const Share share(tiling, job.results.length);
   const i64 first_slice = blockIdx.x * tiling.width.value;
-  const int full_width = int(tiling.width.value), width = int(lesser(tiling.width.value, tiling.slices - first_slice));
+  const int full_width = int(tiling.width.value),
+            width = int(lesser(tiling.width.value, tiling.slices - first_slice));
   // Neighbouring threads follow a run for `lanes` elements, then go across the tile.
   const int stripe = divide_by_power(threadIdx.x, tiling.lanes), column = stripe & (full_width - 1);
   const int member = divide_by_power(stripe, full_width) * tiling.lanes + (threadIdx.x & (tiling.lanes - 1));
@@ -234,7 +244,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * StateBytes)
       }
 #pragma unroll
       for (int u = 0; u < Loads; u++) {
-        if (first + u * tiling.team < share.length && wanted[u].bits) step_one<Fold>(state, x[u], index[u], job.results);
+        if (first + u * tiling.team < share.length && wanted[u].bits)
+          step_one<Fold>(state, x[u], index[u], job.results);
       }
     }
     table[member * width + column] = state;

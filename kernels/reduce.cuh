@@ -19,15 +19,15 @@ constexpr int resident_blocks(int held_bytes) { return held_bytes <= 32 ? 4 : he
 struct Tiling {
   i64 slices, runs;
   i64 share_runs, share_length;
-  Divisor pieces;  // of a run
-  Divisor width;  // slices in a tile
+  Divisor pieces;        // of a run
+  Divisor width;         // slices in a tile
   Divisor tiles_across;  // the fastest kept axis
-  i32 team;  // threads that work on one slice
-  i32 lanes;  // those of them that are neighbours along a run
-  i32 whole_rows;  // columns: a tile's rows follow one another in memory
-  i32 even_strides;  // columns: every load is aligned if the tile's first is
-  void* partials;  // a state for each share of each slice
-  u32* tickets;  // a counter for each tile, found and left zero
+  i32 team;              // threads that work on one slice
+  i32 lanes;             // those of them that are neighbours along a run
+  i32 whole_rows;        // columns: a tile's rows follow one another in memory
+  i32 even_strides;      // columns: every load is aligned if the tile's first is
+  void* partials;        // a state for each share of each slice
+  u32* tickets;          // a counter for each tile, found and left zero
 };
 
 template <class Input, int MaxAxes>
@@ -87,7 +87,8 @@ DEVICE void conclude(const Job& job, typename Fold::State* table, int rows, int 
   static_assert(sizeof(State) <= StateBytes, "the launcher set too little aside for partial states");
   merge_rows<Fold>(table, rows, width);
   if (gridDim.y > 1) {
-    State* partials = static_cast<State*>(job.tiling.partials) + i64(blockIdx.x) * gridDim.y * job.tiling.width.value;
+    State* partials =
+        static_cast<State*>(job.tiling.partials) + i64(blockIdx.x) * gridDim.y * job.tiling.width.value;
 #pragma unroll 1
     for (int i = threadIdx.x; i < width; i += block_threads) partials[blockIdx.y * width + i] = table[i];
     if (!arrives_last(job.tiling.tickets)) return;

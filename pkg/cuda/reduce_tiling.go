@@ -10,7 +10,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/cuda/device"
 )
 
-// How work is cut up. The values come from sweeps on an H100.
+// How work is cut up. The values aim to keep 32 to 64 KB of loads in flight on each SM of an H100.
 var (
 	// Slices are shared between blocks until there are this many blocks to an SM,
 	blocksPerSM = device.NewTunable("reduce.blocks_per_sm", 16)
