@@ -13,7 +13,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/plan"
 )
 
-// runSmall runs a small reduction that has no options, and reports whether it did. It leaves
+// runSmall runs a small reduction or median that has no options, and reports whether it did. It leaves
 // everything else to the general path, which is also the one that reports errors.
 func runSmall(r *C.ndfold_request, reply *C.ndfold_reply) (done bool) {
 	if !isPlain(r) || !configured.Load() {
@@ -41,7 +41,7 @@ func runSmall(r *C.ndfold_request, reply *C.ndfold_reply) (done bool) {
 		}
 	}()
 	shortcut := ops.ShortcutFor(ops.Op(r.op), dtype.Type(input.dtype), int(r.ddof))
-	if shortcut.Small == nil {
+	if !shortcut.Exists() {
 		return false
 	}
 	var outs [2]unsafe.Pointer
@@ -54,7 +54,7 @@ func runSmall(r *C.ndfold_request, reply *C.ndfold_reply) (done bool) {
 		describePacked(result, shortcut.Result, bytes, shape, first, end, bool(r.keepdims))
 	}
 	reply.count = C.int32_t(shortcut.NumResults)
-	return shortcut.Reduce(input.data, &box, &outs)
+	return shortcut.Run(input.data, &box, &outs)
 }
 
 // isPlain reports whether a request is valid as far as runSmall looks, and uses nothing else.

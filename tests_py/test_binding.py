@@ -1,6 +1,7 @@
 """The functions as Python objects: signatures, docstrings, arguments of every kind, and references."""
 
 import doctest
+import gc
 import inspect
 import pickle
 import sys
@@ -145,6 +146,7 @@ def test_no_call_keeps_a_reference_or_memory():
         for call in calls * rounds:
             with suppress(TypeError, ValueError):
                 call()
+        gc.collect()  # empties the free lists too
         return [sys.getrefcount(value) for value in held], tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

@@ -103,10 +103,14 @@ func (e *Engine) open(ctx *backend.Context, in *array.View, axes array.Axes, ord
 	if c.byIndex = append(c.byIndex[:0], c.byMemory...); ordered && len(c.byIndex) > 1 {
 		slices.SortFunc(c.byIndex, func(a, b plan.Dim) int { return a.Index - b.Index })
 	}
-	c.size = in.Type.Size()
+	c.chooseLoops()
+	return c
+}
+
+func (c *call) chooseLoops() {
+	c.size = c.in.Type.Size()
 	c.keySize = max(c.size, 4)
 	c.rows, c.keys = &kernel.Selection[c.tier].Rows[c.size], &kernel.Selection[c.tier].Keys[c.keySize]
-	return c
 }
 
 // run does the task, and gives the call up.

@@ -92,6 +92,9 @@ def to_device(a: Any, device: str = "cuda:0") -> DeviceArray:
 
     ``device`` is ``"cuda:N"``, or ``"cuda"`` for the first. Raises ``DeviceError``, which says what is
     missing, if that device cannot be used.
+
+    >>> for device in nf.devices()[1:]:
+    ...     assert nf.sum(nf.to_device([1, 2], device)).numpy() == 3
     """
     match = re.fullmatch(r"cuda(?::([0-9]{1,6}))?", str(device))
     if not match:
