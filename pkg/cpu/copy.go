@@ -19,7 +19,7 @@ func (Backend) Copy(ctx *backend.Context, dst, src *array.View) error {
 	j.Input, j.Out[0], j.input = *dst, *src, tile.SourceOf(src)
 	j.views = operands{&j.Input, &absent, &j.Out[0], &absent}
 	j.loop.Build(dst, 0, false, src)
-	j.tiling.build(&j.loop, &j.views, &demands{slots: kernel.Slots, stateBytes: 1, size: dst.Type.Size(), widest: 16})
+	j.tiling.build(&j.loop, &j.views, &demands{slots: kernel.Slots, stateBytes: 1, weight: 1, size: dst.Type.Size(), widest: 16})
 	return j.forEach(j.tiling.blocks.size, (*job).copyBlock)
 }
 

@@ -93,6 +93,7 @@ func (j *job) stepJoined(buffer *tile.Buffer, states *kernel.States, again bool)
 		t.Width, t.Pitch = min(left, joined)*narrow.Width, joined*narrow.Width
 		left -= t.Rows * joined
 		j.step(t, states, again)
+		narrow.Doubted = t.Doubted
 	}
 }
 

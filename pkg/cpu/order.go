@@ -14,6 +14,7 @@ import (
 type orderer struct {
 	job     *backend.Reduction
 	loops   *kernel.OrderLoops
+	native  *kernel.OrderLoops // faster loops to try first, or nil
 	ends    [2]*ordering
 	planes  [4]int
 	count   int // of ends
@@ -45,9 +46,12 @@ func (r *orderer) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, n
 	ends, count := endsOf(job.Kind)
 	r.count, r.planes = count, [4]int{size, 0, size * (count - 1), 0}
 	r.ends[0], r.ends[1] = &orderings[r.work][how|ends[0]], &orderings[r.work][how|ends[1]]
-	entry := &loops.Order[size][r.ends[0].class]
-	if r.loops = &entry.Plain; r.indexed {
-		r.loops, r.planes[1] = &entry.Indexed, 8
+	exact, native := &loops.Order[size][r.ends[0].class], &loops.Order[size][kernel.Native]
+	if r.loops, r.native = &exact.Plain, &native.Plain; r.indexed {
+		r.loops, r.native, r.planes[1] = &exact.Indexed, &native.Indexed, 8
+	}
+	if r.ends[0].class != kernel.Float || size < 4 {
+		r.native = nil
 	}
 	*needs = traits{planes: r.planes[:], work: r.work, blank: r.ends[0].worst, along: true}
 	if count == 2 && job.Initial.Type != dtype.None {
@@ -78,12 +82,20 @@ func (r *orderer) start(s *kernel.States, n int, initial *dtype.Scalar) {
 
 func (r *orderer) step(s *kernel.States, t *kernel.Tile, along, _ bool) {
 	for end, order := range r.ends[:r.count] {
-		if along {
-			r.loops.Along(t, extremes(s, end), &order.KeyRule)
-		} else {
-			r.loops.Across(t, extremes(s, end), &order.KeyRule)
+		if r.native != nil && !t.Doubted {
+			if t.Doubted = !raise(r.native, along)(t, extremes(s, end), &order.KeyRule); !t.Doubted {
+				continue
+			}
 		}
+		raise(r.loops, along)(t, extremes(s, end), &order.KeyRule)
 	}
+}
+
+func raise(loops *kernel.OrderLoops, along bool) func(*kernel.Tile, *kernel.Extremes, *kernel.KeyRule) bool {
+	if along {
+		return loops.Along
+	}
+	return loops.Across
 }
 
 func (r *orderer) key(s *kernel.Extremes, slot int) int64 {

@@ -14,7 +14,7 @@ import (
 type multiplier struct{ loops *kernel.ProductLoops }
 
 func (r *multiplier) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, needs *traits) {
-	work, gaps := floatWork(job.Element), kernel.NoGaps
+	work, gaps := floatWork(job.Element, dtype.None), kernel.NoGaps
 	if job.SkipNaN {
 		gaps = kernel.SkipNaN
 	}

@@ -16,8 +16,8 @@ import (
 const (
 	// A job is cut into this many chunks if it is large enough, and at most into mostChunks.
 	leastChunks, mostChunks = 8, 512
-	// A part is worth its merge once each state has seen this many elements.
-	elementsPerState = 256
+	// A part is worth its merge once each state has seen this many elements, or a multiple if it is heavy.
+	elementsPerState, heavyWeight = 256, 6
 	// The most memory that the states of parts may take while they wait for their merge.
 	savedBytes = 2 << 20
 	// A variance takes at most one more pass for overflow, and one for a poor pivot.
@@ -40,6 +40,7 @@ type job struct {
 	views        operands
 
 	parts, perChunk int
+	perState        int // the fewest elements behind each state of a part
 	task            func(j *job, w *worker, unit int) error
 	units           int
 	saved           []byte       // the states of each unit, if blocks have several parts
@@ -59,7 +60,7 @@ var jobs = sync.Pool{New: func() any { return &job{own: newWorker()} }}
 func borrowJob(ctx *backend.Context) *job {
 	j := jobs.Get().(*job)
 	j.ctx, j.loops, j.marking = ctx, &kernel.Tiers[kernel.Active()], nil
-	j.own.tile.Loops, j.own.flags.Loops = j.loops, j.loops
+	j.own.begin(j.loops)
 	return j
 }
 
@@ -103,8 +104,12 @@ func (j *job) prepare() {
 	j.reducer.prepare(j.Reduction, j.loops, j.loop.Length, &j.traits)
 	need := demands{
 		size: j.Input.Type.Size(), along: j.traits.along, ordered: j.Kind.Indexed(), acrossOnly: j.readsStates(),
-		join: !j.readsStates() && (j.marking == nil || !j.marking.AllTies), slots: kernel.Slots,
+		join: !j.readsStates() && (j.marking == nil || !j.marking.AllTies), slots: kernel.Slots, weight: 1,
 	}
+	if j.traits.heavy {
+		need.weight = heavyWeight
+	}
+	j.perState = elementsPerState * need.weight
 	for _, size := range j.traits.planes {
 		if need.stateBytes += size; size > 8 {
 			need.slots = kernel.Slots / 2
@@ -141,7 +146,7 @@ func (j *job) split() {
 		return
 	}
 	j.parts = max(1, min(j.chunks()/t.blocks.size, t.tiles.size,
-		j.loop.Length/(t.joined*elementsPerState), savedBytes/(t.blocks.size*j.savedPitch)))
+		j.loop.Length/(t.joined*j.perState), savedBytes/(t.blocks.size*j.savedPitch)))
 	if bytes := j.parts * t.blocks.size * j.savedPitch; j.parts > 1 && len(j.saved) < bytes {
 		j.saved = make([]byte, bytes)
 	}

@@ -34,6 +34,7 @@ type traits struct {
 	blank  dtype.Scalar // an element of type work that changes no state
 	work   dtype.Type   // the type that tiles are read as
 	along  bool         // it has a loop along rows
+	heavy  bool         // its states are slow to finish and to merge
 	flags  bool         // under a mask it reads Tile.Keep, and needs no blank
 	parts  int          // if 2, its loops take a complex tile as twice as many real columns
 }
@@ -122,12 +123,16 @@ func repeat(p unsafe.Pointer, size, n int) {
 	}
 }
 
-// floatWork returns the float type that holds t's values, as nearly as any does.
-func floatWork(t dtype.Type) dtype.Type {
-	switch {
-	case t.Class() == dtype.Complex:
-		return t
-	case t.Size() <= 2 || t == dtype.Float32:
+// floatWork returns the float type that holds t's values, as nearly as any does, and whose
+// loops keep the digits that result has.
+func floatWork(t, result dtype.Type) dtype.Type {
+	narrow := (t.Size() <= 2 || t.Part() == dtype.Float32) && result.Part() != dtype.Float64
+	switch isComplex := t.Class() == dtype.Complex; {
+	case isComplex && narrow:
+		return dtype.Complex64
+	case isComplex:
+		return dtype.Complex128
+	case narrow:
 		return dtype.Float32
 	}
 	return dtype.Float64

@@ -21,14 +21,10 @@ type spreader struct {
 
 func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, needs *traits) {
 	work, gaps := job.Element, kernel.NoGaps
-	if !work.IsInteger() || work.Size() < 8 {
-		work = floatWork(work)
+	if job.Where.Given() && work.Size() < 8 || loops.Spread[work][kernel.NoGaps].Along == nil {
+		work = floatWork(work, job.Result)
 	}
-	// A wider result must have all its digits too.
-	if work.Part() == dtype.Float32 && job.Result.Part() == dtype.Float64 {
-		work = dtype.Promote(work, dtype.Float64)
-	}
-	*needs = traits{work: work, along: work.Parts() == 1, parts: work.Parts()}
+	*needs = traits{work: work, along: work.Parts() == 1, parts: work.Parts(), heavy: true}
 	switch {
 	case job.SkipNaN:
 		gaps = kernel.SkipNaN
@@ -38,7 +34,7 @@ func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, 
 	case job.Where.Given():
 		gaps, needs.flags = kernel.Masked, true
 	}
-	*r = spreader{job: job, loops: &loops.Spread[work.Part()][gaps], planes: 4, parts: work.Parts(), precise: work.Part().Size() == 8}
+	*r = spreader{job: job, loops: &loops.Spread[work.Part()][gaps], planes: 4, parts: work.Parts(), precise: work.Part() != dtype.Float32}
 	if r.precise {
 		r.planes = 7
 	}

@@ -14,17 +14,18 @@ import (
 
 // summer gives sums, means and counts. A complex number is two neighbouring real states.
 type summer struct {
-	job        *backend.Reduction
-	loops      *kernel.Tables
-	sum        *kernel.SumLoops
-	count      *kernel.CountLoops // in place of sum, when only zero or not matters
-	magnitude  int64
-	planes     int
-	parts      int
-	integers   bool // tiles are added as int64
-	floats     bool // settled totals are float64
-	counted    bool // states have a count
-	countsRows bool // which the loops do not keep
+	job         *backend.Reduction
+	loops       *kernel.Tables
+	sum         *kernel.SumLoops
+	count       *kernel.CountLoops // in place of sum, when only zero or not matters
+	magnitude   int64
+	planes      [3]int
+	compensated bool // states keep what their additions lose
+	parts       int
+	integers    bool // tiles are added as int64
+	floats      bool // results are float64
+	counted     bool // states have a count
+	countsRows  bool // which the loops do not keep
 }
 
 // An int64 cannot overflow on fewer than this many 32-bit terms.
@@ -49,26 +50,28 @@ func (r *summer) prepare(job *backend.Reduction, loops *kernel.Tables, length in
 		r.count = &loops.Count[work.Size()]
 	case work == dtype.Uint64 && r.integers:
 		r.sum = &loops.Sum[dtype.Int64][gaps]
+	case work == dtype.Int64 && !r.integers && gaps == kernel.NoGaps && job.Initial.Imag() == 0:
+		r.sum = &loops.RealSum
 	default:
-		if !r.integers && (work != dtype.BFloat16 || gaps == kernel.Masked) {
-			work = floatWork(work)
+		if !r.integers && (work != dtype.BFloat16 || gaps == kernel.Masked || job.Result.Size() > 4) {
+			work = floatWork(work, job.Result)
 		}
 		if job.Initial.Imag() != 0 {
 			work = dtype.Promote(work, dtype.Complex64)
 		}
 		r.sum, r.parts = &loops.Sum[work.Part()][gaps], work.Parts()
 	}
-	// Stages must agree on their states, whichever of them had a mask.
-	r.counted = gaps >= kernel.CountedNaN || job.Kind == backend.Mean && job.Stage != backend.Whole
-	switch {
-	case r.counted:
-		r.planes = 3
-	case r.floats:
-		r.planes = 2
-	default:
-		r.planes = 1
+	// Stages must agree on their states, whichever of them had a mask or a long slice.
+	staged := job.Stage != backend.Whole
+	r.counted = gaps >= kernel.CountedNaN || job.Kind == backend.Mean && staged
+	r.compensated = r.floats && (staged || !r.integers && work.Part().Size() == 8)
+	if r.planes = [3]int{8 * r.parts}; r.compensated {
+		r.planes[1] = 8 * r.parts
 	}
-	*needs = traits{planes: planeSizes(r.planes, r.parts), work: work, along: r.parts == 1, flags: gaps == kernel.Masked, parts: r.parts}
+	if r.counted {
+		r.planes[2] = 8 * r.parts
+	}
+	*needs = traits{planes: r.planes[:], work: work, along: r.parts == 1, flags: gaps == kernel.Masked, parts: r.parts}
 	if gaps == kernel.CountedNaN && job.Where.Given() {
 		needs.blank = filled(math.NaN(), work)
 	}
@@ -76,7 +79,11 @@ func (r *summer) prepare(job *backend.Reduction, loops *kernel.Tables, length in
 }
 
 func (r *summer) start(s *kernel.States, n int, initial *dtype.Scalar) {
-	clearPlanes(s[:r.planes], n*r.parts)
+	for plane, size := range r.planes {
+		if size > 0 {
+			clearPlanes(s[plane:plane+1], n*r.parts)
+		}
+	}
 	if initial != nil {
 		totals := s[0].At(0)
 		initial.As(r.totalType()).Store(totals)
@@ -127,21 +134,28 @@ func countElements(counts *kernel.Plane, t *kernel.Tile, along bool) {
 }
 
 func (r *summer) settle(s *kernel.States, n int, _ bool) bool {
-	if r.integers && r.floats {
-		r.loops.Cast[dtype.Int64][dtype.Float64](s[0].At(0), s[0].At(0), n)
+	if r.integers && r.compensated {
+		r.totalsToFloats(s, n)
 	}
 	return true
+}
+
+func (r *summer) totalsToFloats(s *kernel.States, n int) {
+	r.loops.Cast[dtype.Int64][dtype.Float64](s[0].At(0), s[0].At(0), n)
 }
 
 func (r *summer) merge(dst, src *kernel.States, pairs pairing) {
 	a, b := kernel.View[kernel.Sums](dst, 0), kernel.View[kernel.Sums](src, 0)
 	for i, j := range pairs.byParts(r.parts).all() {
-		if !r.floats {
+		switch {
+		case r.compensated:
+			total, lost := addLosslessly(a.Total[i], b.Total[j])
+			a.Total[i], a.Lost[i] = total, a.Lost[i]+(b.Lost[j]+lost)
+		case r.integers:
 			a.Total.Ints()[i] += b.Total.Ints()[j]
-			continue
+		default:
+			a.Total[i] += b.Total[j]
 		}
-		total, lost := addLosslessly(a.Total[i], b.Total[j])
-		a.Total[i], a.Lost[i] = total, a.Lost[i]+(b.Lost[j]+lost)
 		if r.counted {
 			a.Count[i] += b.Count[j]
 		}
@@ -150,8 +164,10 @@ func (r *summer) merge(dst, src *kernel.States, pairs pairing) {
 
 func (r *summer) finish(s *kernel.States, n, length, _ int) (unsafe.Pointer, dtype.Type, error) {
 	sums := kernel.View[kernel.Sums](s, 0)
-	if r.floats {
+	if r.compensated {
 		r.loops.FoldLost(sums, n*r.parts)
+	} else if r.integers && r.floats {
+		r.totalsToFloats(s, n)
 	}
 	if r.counted {
 		length = -1

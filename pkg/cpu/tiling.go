@@ -16,8 +16,6 @@ const (
 	laneGranule = 64
 	// Loops take rows eight at a time.
 	rowGranule = 8
-	// Below this many elements, finishing each row costs more than transposing the tile.
-	shortestAlong = 48
 	// Below this many elements, too many lanes would idle.
 	shortestAcross = 16
 	// Narrow rows are joined into wide ones of at least this many elements.
@@ -30,10 +28,14 @@ const (
 	shortSlice, shortSliceStateBytes = 32, 16 << 10
 )
 
+// shortestAlong is, by element size, the row below which transposing costs less than finishing each row.
+var shortestAlong = [17]int{1: 48, 2: 32, 4: 20, 8: 10, 16: 4}
+
 // demands are what a job's loops need of its tiles.
 type demands struct {
 	slots      int  // the most states at once
 	stateBytes int  // of one state
+	weight     int  // how much dearer than a sum's its states are to finish and merge
 	size       int  // of an input element
 	widest     int  // the widest type that a tile passes through, or 0 if it is never converted
 	along      bool // there is a loop along rows
@@ -130,7 +132,7 @@ func joinable(loop *plan.Loop, need *demands) bool {
 		return false
 	}
 	columns, rows := &loop.Kept[0], &loop.Reduced[0]
-	return columns.N < joinedWidth && rows.Stride == columns.N*columns.Stride && rows.N*columns.N >= rowsToJoin*joinedWidth
+	return columns.N < joinedWidth && rows.Stride == columns.N*columns.Stride && rows.N*columns.N >= rowsToJoin*joinedWidth*need.weight
 }
 
 // chooseLanes returns the innermost loop that is long enough for vectors, or else the longest.
@@ -142,7 +144,7 @@ func chooseLanes(loop *plan.Loop, need *demands) (at int, isReduced bool) {
 	longest, k, r := 0, 0, 0
 	for k < len(loop.Kept) || r < len(loop.Reduced) {
 		if k == len(loop.Kept) || r < len(loop.Reduced) && array.Spacing(loop.Reduced[r].Stride) <= array.Spacing(loop.Kept[k].Stride) {
-			n, enough := loop.Reduced[r].N, shortestAlong
+			n, enough := loop.Reduced[r].N, shortestAlong[need.size]*min(need.weight, 2)
 			if !need.along {
 				enough = rowGranule * joinedWidth
 			}
@@ -196,7 +198,7 @@ func (t *tiling) size(loop *plan.Loop, need *demands) {
 	if loop.Length <= shortSlice {
 		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
 	}
-	if loop.Length < leastChunks*elementsPerState && total > chunkElements(need.size) {
+	if loop.Length < leastChunks*elementsPerState*need.weight && total > chunkElements(need.size) {
 		// Slices this short are not split, so the threads must find their chunks among the outputs.
 		slots = min(slots, max(loop.Outputs/leastChunks, 1024/need.size/max(t.slotsPerRun(loop), 1), 1))
 	}

@@ -23,6 +23,11 @@ var workers = sync.Pool{New: func() any { return newWorker() }}
 
 func borrowWorker(loops *kernel.Tables) *worker {
 	w := workers.Get().(*worker)
-	w.tile.Loops, w.flags.Loops = loops, loops
+	w.begin(loops)
 	return w
+}
+
+// begin readies the worker for a new job.
+func (w *worker) begin(loops *kernel.Tables) {
+	w.tile.Loops, w.flags.Loops, w.tile.Doubted = loops, loops, false
 }

@@ -7,10 +7,11 @@ var (
 	Sixteens [Slack / 4]uint32
 
 	// SplitMagic holds, for unsigned and then signed integers, the bits of 2**84 (with the sign
-	// bit of the upper half, if signed) and those of 2**52.
-	SplitMagic = [2][2][4]uint64{
-		{splat(0x4530000000000000), splat(0x4330000000000000)},
-		{splat(0x4530000080000000), splat(0x4330000000000000)},
+	// bit of the upper half, if signed), those of 2**52, those of their sum, and a mask of the
+	// lower half.
+	SplitMagic = [2][4][4]uint64{
+		{splat(0x4530000000000000), splat(0x4330000000000000), splat(0x4530000000100000), splat(0xffffffff)},
+		{splat(0x4530000080000000), splat(0x4330000000000000), splat(0x4530000080100000), splat(0xffffffff)},
 	}
 )
 

@@ -24,6 +24,8 @@ type Tile struct {
 	// Keep is how far from each element its flag lies, for a Masked loop. A flag has the
 	// element's size, and is a positive float where the element counts.
 	Keep int
+	// Doubted says that Native loops have failed on this job's data, and are not worth trying.
+	Doubted bool
 	// The logical index of an element is Index + row*RowIndex + column*ColumnIndex. Across
 	// rows, RowIndex is 1 and ColumnIndex 0.
 	Index, RowIndex, ColumnIndex int

@@ -47,6 +47,7 @@ const (
 	Integer KeyClass = iota // x ^ Flip
 	Float                   // the magnitude with the sign of x ^ Flip, or the key NaN
 	Truth                   // (-1 where the magnitude is zero, else 0) ^ Flip
+	Native                  // Float, for loops that compare the floats themselves
 	KeyClassCount
 )
 
@@ -60,7 +61,9 @@ type KeyRule struct {
 
 // OrderLoops raise their states to the greatest key of a tile.
 type OrderLoops struct {
-	Along, Across func(*Tile, *Extremes, *KeyRule)
+	// These return false if a Native loop could not be sure because of a NaN or an infinity. The
+	// states are then still valid, and the Float loop must see the same tile.
+	Along, Across func(*Tile, *Extremes, *KeyRule) bool
 	// Values turns n keys back into elements, in place. A Truth key gives 0 or 1.
 	Values func(s *Extremes, n int, rule *KeyRule)
 	// Ties writes an integer of the key's width for each element, with no gaps between rows:
@@ -90,6 +93,7 @@ const MaxPatterns = 4
 
 // Tables are the loops of one tier. Those indexed by size serve every type of that many bytes.
 type Tables struct {
+	RealSum SumLoops // of int64 as float64
 	Sum     [dtype.Count][GapsCount]SumLoops
 	Spread  [dtype.Count][GapsCount]SpreadLoops
 	Product [dtype.Count][GapsCount]ProductLoops
@@ -110,7 +114,7 @@ type Tables struct {
 	// The rest are nil on the plain tier. They write no more than asked, need n elements to
 	// fill a vector, and may read 16 bytes from the start of any element.
 	VectorBytes int
-	Pick        func(dst, src unsafe.Pointer, n int, picking *Picking)
+	Pick        [MaxPatterns + 1]func(dst, src unsafe.Pointer, n int, picking *Picking)
 	// Transpose reads n rows, stride bytes apart, and writes each of their first columns to dst
 	// plus its offset. The columns span at most 16 bytes.
 	Transpose [9]func(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int)

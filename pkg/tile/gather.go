@@ -18,7 +18,7 @@ func (b *Buffer) gather(block *Block, swapped, roomy bool) {
 	dst, size := b.Spare(), b.Type.Size()
 	run := *block
 	run.collapse()
-	vectors := roomy && b.Loops.Pick != nil
+	vectors := roomy && b.Loops.VectorBytes > 0
 	switch {
 	case vectors && block.Stride != size && run.Stride != size && b.transpose(dst, block):
 	case vectors && (swapped || run.Stride != size) && b.pick(dst, &run, swapped):
@@ -36,7 +36,7 @@ func (b *Buffer) gather(block *Block, swapped, roomy bool) {
 func (b *Buffer) swap() {
 	part, dst := b.Type.Part().Size(), b.Spare()
 	run := Run(b.Data, b.Len(), b.Type.Size())
-	if b.Loops.Pick == nil || !b.pick(dst, &run, true) {
+	if b.Loops.VectorBytes == 0 || !b.pick(dst, &run, true) {
 		for at := 0; at < b.Len()*b.Type.Size(); at += part {
 			// Both spaces have slack, and each store's excess is overwritten by the next.
 			*(*uint64)(unsafe.Add(dst, at)) = bits.ReverseBytes64(*(*uint64)(unsafe.Add(b.Data, at))) >> (64 - 8*part)
@@ -76,7 +76,7 @@ func (b *Buffer) pick(dst unsafe.Pointer, block *Block, swapped bool) bool {
 	}
 	for group := range block.Groups {
 		for row := range block.Rows {
-			b.Loops.Pick(unsafe.Add(dst, (group*block.Rows+row)*block.Width*key.size), block.row(group, row), block.Width, &b.picking)
+			b.Loops.Pick[b.picking.Count](unsafe.Add(dst, (group*block.Rows+row)*block.Width*key.size), block.row(group, row), block.Width, &b.picking)
 		}
 	}
 	return true

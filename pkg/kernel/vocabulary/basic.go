@@ -166,3 +166,9 @@ func roundingError(a, b, sum Vec) Vec { return a.Sub(sum.Sub(sum.Sub(a))).Add(b.
 
 // Accumulate adds x to sum, which loses nothing.
 func Accumulate(sum, lost, x Vec) (Vec, Vec) { return Add(sum, x), lost }
+
+//lane:for all: ints
+
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }

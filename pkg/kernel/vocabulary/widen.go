@@ -81,7 +81,9 @@ func LoadTerm(p unsafe.Pointer) i32.Vec {
 
 //lane:for x86: b8
 
-func LoadTerm(p unsafe.Pointer) i32.Vec { return u8.LoadTerm(p).Min(i32.Load(unsafe.Pointer(&kernel.Units))) }
+func LoadTerm(p unsafe.Pointer) i32.Vec {
+	return u8.LoadTerm(p).Min(i32.Load(unsafe.Pointer(&kernel.Units)))
+}
 
 //lane:for avx2: u16
 
@@ -224,3 +226,53 @@ func FromCount(n int) Vec {
 //lane:for avx512: f64
 
 func FromCount(n int) Vec { return i64.Splat(int64(n)).ConvertToFloat64() }
+
+//lane:for plain: i8 i16 i32 u8 u16
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(*(*Elem)(p)) }
+
+//lane:for avx2: i8 i16
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return loadGroup(p).ExtendLo4ToInt32().ConvertToFloat64() }
+
+//lane:for avx2: u8 u16
+
+func LoadReal(p unsafe.Pointer) f64.Vec {
+	return archsimd.LoadXMMArray((*[16 / Size]Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+}
+
+//lane:for avx2: i32
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return loadGroup(p).ConvertToFloat64() }
+
+//lane:for avx512: i8 i16 u8 u16
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return LoadTerm(p).GetLo().ConvertToFloat64() }
+
+//lane:for avx512: i32
+
+func LoadReal(p unsafe.Pointer) f64.Vec {
+	return archsimd.LoadInt32x8Array((*[8]Elem)(p)).ConvertToFloat64()
+}
+
+//lane:for all: r64
+
+// LoadTerm rounds int64 elements to float64.
+func LoadTerm(p unsafe.Pointer) f64.Vec { return f64.FromInts(i64.Load(p)) }
+
+//lane:for plain: f64
+
+func FromInts(v i64.Vec) Vec { return Vec(v) }
+
+//lane:for avx2: f64
+
+// Each half is set in the fraction of a power of two, and both powers are taken away at once.
+func FromInts(v i64.Vec) Vec {
+	magic := &kernel.SplitMagic[1]
+	return v.ToBits().ShiftAllRight(32).Xor(archsimd.LoadUint64x4Array(&magic[0])).AsVEC().Sub(archsimd.LoadUint64x4Array(&magic[2]).AsVEC()).
+		Add(v.ToBits().And(archsimd.LoadUint64x4Array(&magic[3])).Or(archsimd.LoadUint64x4Array(&magic[1])).AsVEC())
+}
+
+//lane:for avx512: f64
+
+func FromInts(v i64.Vec) Vec { return v.ConvertToFloat64() }

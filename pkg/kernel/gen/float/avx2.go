@@ -11,7 +11,6 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
-	"math"
 	"simd/archsimd"
 	"unsafe"
 )
@@ -21,8 +20,8 @@ func init() {
 	tables.Cast[dtype.Float32][dtype.Float64] = widen_f64_avx2
 	tables.Cast[dtype.Float64][dtype.Float32] = narrow_f64_avx2
 	tables.Cast[dtype.Int32][dtype.Float32] = fromInt32_f64_avx2
-	tables.Cast[dtype.Int64][dtype.Float64] = func(dst, src unsafe.Pointer, n int) { fromInt64_f64_avx2(dst, src, n, math.MinInt64) }
-	tables.Cast[dtype.Uint64][dtype.Float64] = func(dst, src unsafe.Pointer, n int) { fromInt64_f64_avx2(dst, src, n, 0) }
+	tables.Cast[dtype.Int64][dtype.Float64] = fromInt64_f64_avx2
+	tables.Cast[dtype.Uint64][dtype.Float64] = fromUint64_f64_avx2
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16_f64_avx2
 	tables.RoundToOdd = roundToOdd_f64_avx2
 }
@@ -48,9 +47,16 @@ func fromInt32_f64_avx2(dst, src unsafe.Pointer, n int) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func fromInt64_f64_avx2(dst, src unsafe.Pointer, n int, sign int64) {
+func fromInt64_f64_avx2(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
-		f64.Add(f64.SplitInts(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i))), sign)).StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
+		f64.FromInts(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i)))).StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func fromUint64_f64_avx2(dst, src unsafe.Pointer, n int) {
+	for i := 0; i < n; i += f64.Lanes {
+		f64.Add(f64.SplitInts(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i))), 0)).StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
 	}
 	archsimd.ClearAVXUpperBits()
 }

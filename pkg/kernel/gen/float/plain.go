@@ -9,7 +9,6 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
-	"math"
 	"unsafe"
 )
 
@@ -18,8 +17,8 @@ func init() {
 	tables.Cast[dtype.Float32][dtype.Float64] = widen_f64_plain
 	tables.Cast[dtype.Float64][dtype.Float32] = narrow_f64_plain
 	tables.Cast[dtype.Int32][dtype.Float32] = fromInt32_f64_plain
-	tables.Cast[dtype.Int64][dtype.Float64] = func(dst, src unsafe.Pointer, n int) { fromInt64_f64_plain(dst, src, n, math.MinInt64) }
-	tables.Cast[dtype.Uint64][dtype.Float64] = func(dst, src unsafe.Pointer, n int) { fromInt64_f64_plain(dst, src, n, 0) }
+	tables.Cast[dtype.Int64][dtype.Float64] = fromInt64_f64_plain
+	tables.Cast[dtype.Uint64][dtype.Float64] = fromUint64_f64_plain
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16_f64_plain
 	tables.RoundToOdd = roundToOdd_f64_plain
 }
@@ -45,9 +44,16 @@ func fromInt32_f64_plain(dst, src unsafe.Pointer, n int) {
 	f64.Leave()
 }
 
-func fromInt64_f64_plain(dst, src unsafe.Pointer, n int, sign int64) {
+func fromInt64_f64_plain(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f64.Add(f64.SplitInts(i64.Load(unsafe.Add(src, 8*i)), sign)))
+		f64.Store(unsafe.Add(dst, 8*i), f64.FromInts(i64.Load(unsafe.Add(src, 8*i))))
+	}
+	f64.Leave()
+}
+
+func fromUint64_f64_plain(dst, src unsafe.Pointer, n int) {
+	for i := 0; i < n; i += f64.Lanes {
+		f64.Store(unsafe.Add(dst, 8*i), f64.Add(f64.SplitInts(i64.Load(unsafe.Add(src, 8*i)), 0)))
 	}
 	f64.Leave()
 }

@@ -6,6 +6,8 @@ package order
 
 import (
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
@@ -14,191 +16,299 @@ import (
 	"unsafe"
 )
 
-const block_i8_Integer_false_avx2 = 8
+const block_i8_i8_Integer_false_avx2 = 8
 
-func across_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := archsimd.BroadcastInt8x32(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_false_avx2 && k < 0 {
+			k = lowest_i8_i8_Integer_false_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_false_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_false_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Integer_false_avx2 {
+		for first := 0; first < t.Rows; first += block_i8_i8_Integer_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, slot)))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Integer_false_avx2 {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), row.Add(one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
+						if indexed_i8_i8_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
 						}
-						if best = best.Max(x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 				}
+				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_avx2 {
+						return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = best.IfElse(i8.Prefix(left), old), winner.And(i8.Prefix(left).ToInt8x32())
+					own := i8.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
+<<<<<<< HEAD
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, slot)))
 				if indexed_i8_Integer_false_avx2 && (!winner.Greater(i8.Zero()).ToInt8x32().IsZero()) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+=======
+				if sum = sum.Add(blockSum); native_i8_i8_Integer_false_avx2 && !best.Equal(floor).ToInt8x32().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i8_i8_Integer_false_avx2 && !beats.ToInt8x32().IsZero() {
+					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 					switch {
 					default:
 						{
@@ -239,20 +349,35 @@ func across_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
-const streams_i8_Integer_false_avx2 = 4
+const streams_i8_i8_Integer_false_avx2 = 4
 
-func along_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Integer_false_avx2 * i8.Bytes
+	stream, own := whole/streams_i8_i8_Integer_false_avx2*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_false_avx2 && k < 0 {
+			k = lowest_i8_i8_Integer_false_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_false_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_false_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Integer_false_avx2(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -261,111 +386,196 @@ func along_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			switch {
 			default:
 				{
-					most_0 = archsimd.BroadcastInt8x32(lowest_i8_Integer_false_avx2)
+					most_0 = floor
 				}
 				{
-					most_1 = archsimd.BroadcastInt8x32(lowest_i8_Integer_false_avx2)
+					most_1 = floor
 				}
 				{
-					most_2 = archsimd.BroadcastInt8x32(lowest_i8_Integer_false_avx2)
+					most_2 = floor
 				}
 				{
-					most_3 = archsimd.BroadcastInt8x32(lowest_i8_Integer_false_avx2)
+					most_3 = floor
 				}
 			}
-			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-				if class_i8_Integer_false_avx2 == kernel.Integer {
-					return x.Xor(flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 				}
-				size := x.And(magnitude)
-				if class_i8_Integer_false_avx2 == kernel.Truth {
-					return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-				}
-				return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
-			for p := unsafe.Add(start, streams_i8_Integer_false_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Integer_false_avx2 == kernel.Integer {
+					if class_i8_i8_Integer_false_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Integer_false_avx2 == kernel.Truth {
+					if class_i8_i8_Integer_false_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt8x32())
+			for p := unsafe.Add(start, streams_i8_i8_Integer_false_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
+<<<<<<< HEAD
 				if class_i8_Integer_false_avx2 == kernel.Truth {
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
+=======
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero()
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 				}
 			}
-			front := most_0.Max(most_1)
-			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
-			if !indexed_i8_Integer_false_avx2 {
+			sum = sum.Add(rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_avx2 {
+					return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i8_i8_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Integer_false_avx2 {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Integer_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i8_i8_Integer_false_avx2 {
 				*best = max(*best, top)
 				continue
 			}
@@ -373,24 +583,29 @@ func along_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := archsimd.BroadcastInt8x32(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Integer_false_avx2 && k < 0 {
+					k = lowest_i8_i8_Integer_false_avx2 - k
+				}
+				return i8.FromBits(archsimd.BroadcastInt8x32(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if !most_2.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Integer_false_avx2 - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_false_avx2 - 2 - 0) * stream
 						}
 					}
 					{
 						if !most_1.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Integer_false_avx2 - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_false_avx2 - 2 - 1) * stream
 						}
 					}
 					{
 						if !most_0.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Integer_false_avx2 - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_false_avx2 - 2 - 2) * stream
 						}
 					}
 				}
@@ -398,15 +613,20 @@ func along_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Integer_false_avx2 == kernel.Integer {
-						return x.Xor(flip)
+					if native_i8_i8_Integer_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 					}
-					size := x.And(magnitude)
-					if class_i8_Integer_false_avx2 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt8x32().IsZero() {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -417,70 +637,77 @@ func along_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const (
-	class_i8_Integer_false_avx2   = kernel.Integer
-	indexed_i8_Integer_false_avx2 = false
+	class_i8_i8_Integer_false_avx2   = kernel.Integer
+	indexed_i8_i8_Integer_false_avx2 = false
 )
 
-const lowest_i8_Integer_false_avx2 = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Integer_false_avx2 = -1 << (8*i8.Size - 1)
+	native_i8_i8_Integer_false_avx2 = class_i8_i8_Integer_false_avx2 == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Integer_false_avx2]
-	if indexed_i8_Integer_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Integer_false_avx2, Across: across_i8_Integer_false_avx2}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_false_avx2]
+	if indexed_i8_i8_Integer_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_false_avx2, Across: across_i8_i8_Integer_false_avx2}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Integer_false_avx2, Across: across_i8_Integer_false_avx2, Values: values_i8_Integer_false_avx2, Ties: ties_i8_Integer_false_avx2}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_false_avx2, Across: across_i8_i8_Integer_false_avx2, Values: values_i8_i8_Integer_false_avx2, Ties: ties_i8_i8_Integer_false_avx2}
 	}
 }
 
-func keyAt_i8_Integer_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Integer_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, slot)))
+		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))
 		x := k.Xor(flip)
-		if class_i8_Integer_false_avx2 == kernel.Truth {
+		if class_i8_i8_Integer_false_avx2 == kernel.Truth {
 			x = x.Add(one)
-		} else if class_i8_Integer_false_avx2 == kernel.Float {
+		} else if class_i8_i8_Integer_false_avx2 == kernel.Float {
 			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
 			x = k.MulSign(k).Or(sign)
 		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, slot)))
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func ties_i8_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_Integer_false_avx2(s, group))))
+		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_false_avx2(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Integer_false_avx2 == kernel.Integer {
+					if class_i8_i8_Integer_false_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Integer_false_avx2 == kernel.Truth {
+					if class_i8_i8_Integer_false_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
@@ -493,191 +720,299 @@ func ties_i8_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 	archsimd.ClearAVXUpperBits()
 }
 
-const block_i8_Integer_true_avx2 = 8
+const block_i8_i8_Integer_true_avx2 = 8
 
-func across_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := archsimd.BroadcastInt8x32(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_true_avx2 && k < 0 {
+			k = lowest_i8_i8_Integer_true_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_true_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_true_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Integer_true_avx2 {
+		for first := 0; first < t.Rows; first += block_i8_i8_Integer_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, slot)))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Integer_true_avx2 {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), row.Add(one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
+						if indexed_i8_i8_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
 						}
-						if best = best.Max(x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 				}
+				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_avx2 {
+						return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = best.IfElse(i8.Prefix(left), old), winner.And(i8.Prefix(left).ToInt8x32())
+					own := i8.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
+<<<<<<< HEAD
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, slot)))
 				if indexed_i8_Integer_true_avx2 && (!winner.Greater(i8.Zero()).ToInt8x32().IsZero()) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+=======
+				if sum = sum.Add(blockSum); native_i8_i8_Integer_true_avx2 && !best.Equal(floor).ToInt8x32().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i8_i8_Integer_true_avx2 && !beats.ToInt8x32().IsZero() {
+					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 					switch {
 					default:
 						{
@@ -718,20 +1053,35 @@ func across_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
-const streams_i8_Integer_true_avx2 = 4
+const streams_i8_i8_Integer_true_avx2 = 4
 
-func along_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Integer_true_avx2 * i8.Bytes
+	stream, own := whole/streams_i8_i8_Integer_true_avx2*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_true_avx2 && k < 0 {
+			k = lowest_i8_i8_Integer_true_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_true_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_true_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Integer_true_avx2(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -740,111 +1090,196 @@ func along_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			switch {
 			default:
 				{
-					most_0 = archsimd.BroadcastInt8x32(lowest_i8_Integer_true_avx2)
+					most_0 = floor
 				}
 				{
-					most_1 = archsimd.BroadcastInt8x32(lowest_i8_Integer_true_avx2)
+					most_1 = floor
 				}
 				{
-					most_2 = archsimd.BroadcastInt8x32(lowest_i8_Integer_true_avx2)
+					most_2 = floor
 				}
 				{
-					most_3 = archsimd.BroadcastInt8x32(lowest_i8_Integer_true_avx2)
+					most_3 = floor
 				}
 			}
-			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-				if class_i8_Integer_true_avx2 == kernel.Integer {
-					return x.Xor(flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 				}
-				size := x.And(magnitude)
-				if class_i8_Integer_true_avx2 == kernel.Truth {
-					return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-				}
-				return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
-			for p := unsafe.Add(start, streams_i8_Integer_true_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Integer_true_avx2 == kernel.Integer {
+					if class_i8_i8_Integer_true_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Integer_true_avx2 == kernel.Truth {
+					if class_i8_i8_Integer_true_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt8x32())
+			for p := unsafe.Add(start, streams_i8_i8_Integer_true_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Integer_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Integer_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
+<<<<<<< HEAD
 				if class_i8_Integer_true_avx2 == kernel.Truth {
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
+=======
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero()
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 				}
 			}
-			front := most_0.Max(most_1)
-			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
-			if !indexed_i8_Integer_true_avx2 {
+			sum = sum.Add(rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_avx2 {
+					return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i8_i8_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Integer_true_avx2 {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Integer_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i8_i8_Integer_true_avx2 {
 				*best = max(*best, top)
 				continue
 			}
@@ -852,24 +1287,29 @@ func along_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := archsimd.BroadcastInt8x32(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Integer_true_avx2 && k < 0 {
+					k = lowest_i8_i8_Integer_true_avx2 - k
+				}
+				return i8.FromBits(archsimd.BroadcastInt8x32(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if !most_2.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Integer_true_avx2 - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_true_avx2 - 2 - 0) * stream
 						}
 					}
 					{
 						if !most_1.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Integer_true_avx2 - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_true_avx2 - 2 - 1) * stream
 						}
 					}
 					{
 						if !most_0.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Integer_true_avx2 - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_true_avx2 - 2 - 2) * stream
 						}
 					}
 				}
@@ -877,15 +1317,20 @@ func along_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Integer_true_avx2 == kernel.Integer {
-						return x.Xor(flip)
+					if native_i8_i8_Integer_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 					}
-					size := x.And(magnitude)
-					if class_i8_Integer_true_avx2 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt8x32().IsZero() {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -896,70 +1341,77 @@ func along_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const (
-	class_i8_Integer_true_avx2   = kernel.Integer
-	indexed_i8_Integer_true_avx2 = true
+	class_i8_i8_Integer_true_avx2   = kernel.Integer
+	indexed_i8_i8_Integer_true_avx2 = true
 )
 
-const lowest_i8_Integer_true_avx2 = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Integer_true_avx2 = -1 << (8*i8.Size - 1)
+	native_i8_i8_Integer_true_avx2 = class_i8_i8_Integer_true_avx2 == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Integer_true_avx2]
-	if indexed_i8_Integer_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Integer_true_avx2, Across: across_i8_Integer_true_avx2}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_true_avx2]
+	if indexed_i8_i8_Integer_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_true_avx2, Across: across_i8_i8_Integer_true_avx2}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Integer_true_avx2, Across: across_i8_Integer_true_avx2, Values: values_i8_Integer_true_avx2, Ties: ties_i8_Integer_true_avx2}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_true_avx2, Across: across_i8_i8_Integer_true_avx2, Values: values_i8_i8_Integer_true_avx2, Ties: ties_i8_i8_Integer_true_avx2}
 	}
 }
 
-func keyAt_i8_Integer_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Integer_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, slot)))
+		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))
 		x := k.Xor(flip)
-		if class_i8_Integer_true_avx2 == kernel.Truth {
+		if class_i8_i8_Integer_true_avx2 == kernel.Truth {
 			x = x.Add(one)
-		} else if class_i8_Integer_true_avx2 == kernel.Float {
+		} else if class_i8_i8_Integer_true_avx2 == kernel.Float {
 			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
 			x = k.MulSign(k).Or(sign)
 		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, slot)))
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func ties_i8_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_Integer_true_avx2(s, group))))
+		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Integer_true_avx2(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Integer_true_avx2 == kernel.Integer {
+					if class_i8_i8_Integer_true_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Integer_true_avx2 == kernel.Truth {
+					if class_i8_i8_Integer_true_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
@@ -972,8 +1424,9 @@ func ties_i8_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 	archsimd.ClearAVXUpperBits()
 }
 
-const block_i16_Integer_false_avx2 = 8
+const block_i8_i8_Truth_false_avx2 = 8
 
+<<<<<<< HEAD
 func across_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i16.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
@@ -6451,188 +6904,299 @@ func ties_i64_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 const block_i8_Truth_false_avx2 = 8
 
 func across_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+=======
+func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := archsimd.BroadcastInt8x32(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_false_avx2 && k < 0 {
+			k = lowest_i8_i8_Truth_false_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_false_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_false_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Truth_false_avx2 {
+		for first := 0; first < t.Rows; first += block_i8_i8_Truth_false_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, slot)))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Truth_false_avx2 {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), row.Add(one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
+						if indexed_i8_i8_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
 						}
-						if best = best.Max(x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 				}
+				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_avx2 {
+						return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = best.IfElse(i8.Prefix(left), old), winner.And(i8.Prefix(left).ToInt8x32())
+					own := i8.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
+<<<<<<< HEAD
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, slot)))
 				if indexed_i8_Truth_false_avx2 && (!winner.Greater(i8.Zero()).ToInt8x32().IsZero()) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+=======
+				if sum = sum.Add(blockSum); native_i8_i8_Truth_false_avx2 && !best.Equal(floor).ToInt8x32().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i8_i8_Truth_false_avx2 && !beats.ToInt8x32().IsZero() {
+					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 					switch {
 					default:
 						{
@@ -6673,20 +7237,35 @@ func across_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
-const streams_i8_Truth_false_avx2 = 4
+const streams_i8_i8_Truth_false_avx2 = 4
 
-func along_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Truth_false_avx2 * i8.Bytes
+	stream, own := whole/streams_i8_i8_Truth_false_avx2*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_false_avx2 && k < 0 {
+			k = lowest_i8_i8_Truth_false_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_false_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_false_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Truth_false_avx2(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -6695,111 +7274,196 @@ func along_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			switch {
 			default:
 				{
-					most_0 = archsimd.BroadcastInt8x32(lowest_i8_Truth_false_avx2)
+					most_0 = floor
 				}
 				{
-					most_1 = archsimd.BroadcastInt8x32(lowest_i8_Truth_false_avx2)
+					most_1 = floor
 				}
 				{
-					most_2 = archsimd.BroadcastInt8x32(lowest_i8_Truth_false_avx2)
+					most_2 = floor
 				}
 				{
-					most_3 = archsimd.BroadcastInt8x32(lowest_i8_Truth_false_avx2)
+					most_3 = floor
 				}
 			}
-			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-				if class_i8_Truth_false_avx2 == kernel.Integer {
-					return x.Xor(flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 				}
-				size := x.And(magnitude)
-				if class_i8_Truth_false_avx2 == kernel.Truth {
-					return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-				}
-				return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
-			for p := unsafe.Add(start, streams_i8_Truth_false_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Truth_false_avx2 == kernel.Integer {
+					if class_i8_i8_Truth_false_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Truth_false_avx2 == kernel.Truth {
+					if class_i8_i8_Truth_false_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt8x32())
+			for p := unsafe.Add(start, streams_i8_i8_Truth_false_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_false_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_false_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
+<<<<<<< HEAD
 				if class_i8_Truth_false_avx2 == kernel.Truth {
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
+=======
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero()
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 				}
 			}
-			front := most_0.Max(most_1)
-			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
-			if !indexed_i8_Truth_false_avx2 {
+			sum = sum.Add(rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_avx2 {
+					return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i8_i8_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Truth_false_avx2 {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Truth_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i8_i8_Truth_false_avx2 {
 				*best = max(*best, top)
 				continue
 			}
@@ -6807,24 +7471,29 @@ func along_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := archsimd.BroadcastInt8x32(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Truth_false_avx2 && k < 0 {
+					k = lowest_i8_i8_Truth_false_avx2 - k
+				}
+				return i8.FromBits(archsimd.BroadcastInt8x32(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if !most_2.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Truth_false_avx2 - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_false_avx2 - 2 - 0) * stream
 						}
 					}
 					{
 						if !most_1.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Truth_false_avx2 - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_false_avx2 - 2 - 1) * stream
 						}
 					}
 					{
 						if !most_0.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Truth_false_avx2 - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_false_avx2 - 2 - 2) * stream
 						}
 					}
 				}
@@ -6832,15 +7501,20 @@ func along_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Truth_false_avx2 == kernel.Integer {
-						return x.Xor(flip)
+					if native_i8_i8_Truth_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 					}
-					size := x.And(magnitude)
-					if class_i8_Truth_false_avx2 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt8x32().IsZero() {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -6851,70 +7525,77 @@ func along_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const (
-	class_i8_Truth_false_avx2   = kernel.Truth
-	indexed_i8_Truth_false_avx2 = false
+	class_i8_i8_Truth_false_avx2   = kernel.Truth
+	indexed_i8_i8_Truth_false_avx2 = false
 )
 
-const lowest_i8_Truth_false_avx2 = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Truth_false_avx2 = -1 << (8*i8.Size - 1)
+	native_i8_i8_Truth_false_avx2 = class_i8_i8_Truth_false_avx2 == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Truth_false_avx2]
-	if indexed_i8_Truth_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Truth_false_avx2, Across: across_i8_Truth_false_avx2}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_false_avx2]
+	if indexed_i8_i8_Truth_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_false_avx2, Across: across_i8_i8_Truth_false_avx2}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Truth_false_avx2, Across: across_i8_Truth_false_avx2, Values: values_i8_Truth_false_avx2, Ties: ties_i8_Truth_false_avx2}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_false_avx2, Across: across_i8_i8_Truth_false_avx2, Values: values_i8_i8_Truth_false_avx2, Ties: ties_i8_i8_Truth_false_avx2}
 	}
 }
 
-func keyAt_i8_Truth_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Truth_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, slot)))
+		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))
 		x := k.Xor(flip)
-		if class_i8_Truth_false_avx2 == kernel.Truth {
+		if class_i8_i8_Truth_false_avx2 == kernel.Truth {
 			x = x.Add(one)
-		} else if class_i8_Truth_false_avx2 == kernel.Float {
+		} else if class_i8_i8_Truth_false_avx2 == kernel.Float {
 			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
 			x = k.MulSign(k).Or(sign)
 		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, slot)))
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func ties_i8_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_Truth_false_avx2(s, group))))
+		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_false_avx2(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Truth_false_avx2 == kernel.Integer {
+					if class_i8_i8_Truth_false_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Truth_false_avx2 == kernel.Truth {
+					if class_i8_i8_Truth_false_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
@@ -6927,8 +7608,9 @@ func ties_i8_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 	archsimd.ClearAVXUpperBits()
 }
 
-const block_i16_Truth_false_avx2 = 8
+const block_i8_i8_Truth_true_avx2 = 8
 
+<<<<<<< HEAD
 func across_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 	var spill [i16.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
@@ -8299,188 +8981,299 @@ func ties_i64_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 const block_i8_Truth_true_avx2 = 8
 
 func across_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+=======
+func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := archsimd.BroadcastInt8x32(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_true_avx2 && k < 0 {
+			k = lowest_i8_i8_Truth_true_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_true_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_true_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Truth_true_avx2 {
+		for first := 0; first < t.Rows; first += block_i8_i8_Truth_true_avx2 {
 			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, slot)))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Truth_true_avx2 {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
-							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
-						}
-						if best = best.Max(x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), row.Add(one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_avx2 {
-							winner, row = row.IfElse(x.Greater(best), winner), row.Add(one)
+						if indexed_i8_i8_Truth_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
 						}
-						if best = best.Max(x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
 					}
 				}
+				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_avx2 {
+						return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = best.IfElse(i8.Prefix(left), old), winner.And(i8.Prefix(left).ToInt8x32())
+					own := i8.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
+<<<<<<< HEAD
 				best.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, slot)))
 				if indexed_i8_Truth_true_avx2 && (!winner.Greater(i8.Zero()).ToInt8x32().IsZero()) {
 					winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+=======
+				if sum = sum.Add(blockSum); native_i8_i8_Truth_true_avx2 && !best.Equal(floor).ToInt8x32().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i8_i8_Truth_true_avx2 && !beats.ToInt8x32().IsZero() {
+					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 					switch {
 					default:
 						{
@@ -8521,20 +9314,35 @@ func across_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
-const streams_i8_Truth_true_avx2 = 4
+const streams_i8_i8_Truth_true_avx2 = 4
 
-func along_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Truth_true_avx2 * i8.Bytes
+	stream, own := whole/streams_i8_i8_Truth_true_avx2*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_true_avx2 && k < 0 {
+			k = lowest_i8_i8_Truth_true_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_true_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_true_avx2
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Truth_true_avx2(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -8543,111 +9351,196 @@ func along_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.K
 			switch {
 			default:
 				{
-					most_0 = archsimd.BroadcastInt8x32(lowest_i8_Truth_true_avx2)
+					most_0 = floor
 				}
 				{
-					most_1 = archsimd.BroadcastInt8x32(lowest_i8_Truth_true_avx2)
+					most_1 = floor
 				}
 				{
-					most_2 = archsimd.BroadcastInt8x32(lowest_i8_Truth_true_avx2)
+					most_2 = floor
 				}
 				{
-					most_3 = archsimd.BroadcastInt8x32(lowest_i8_Truth_true_avx2)
+					most_3 = floor
 				}
 			}
-			most_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-				if class_i8_Truth_true_avx2 == kernel.Integer {
-					return x.Xor(flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 				}
-				size := x.And(magnitude)
-				if class_i8_Truth_true_avx2 == kernel.Truth {
-					return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-				}
-				return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-			}(last, flip, magnitude, infinity, nan).IfElse(i8.Prefix(t.Width-whole*i8.Lanes), most_0)
-			for p := unsafe.Add(start, streams_i8_Truth_true_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Truth_true_avx2 == kernel.Integer {
+					if class_i8_i8_Truth_true_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Truth_true_avx2 == kernel.Truth {
+					if class_i8_i8_Truth_true_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt8x32())
+			for p := unsafe.Add(start, streams_i8_i8_Truth_true_avx2*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = most_0.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = most_1.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = most_2.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = most_3.Max(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-							if class_i8_Truth_true_avx2 == kernel.Integer {
-								return x.Xor(flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 							}
-							size := x.And(magnitude)
-							if class_i8_Truth_true_avx2 == kernel.Truth {
-								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+								if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+									return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
 							}
-							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
+<<<<<<< HEAD
 				if class_i8_Truth_true_avx2 == kernel.Truth {
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
+=======
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero()
+>>>>>>> aa7f5c8 (Compare floats natively, and read integers straight as float64)
 				}
 			}
-			front := most_0.Max(most_1)
-			top := i8.MaxLane(front.Max(most_2.Max(most_3)))
-			if !indexed_i8_Truth_true_avx2 {
+			sum = sum.Add(rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_avx2 {
+					return i8.ToBits(x).And(magnitude).MulSign(i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i8_i8_Truth_true_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Truth_true_avx2 {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Truth_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i8_i8_Truth_true_avx2 {
 				*best = max(*best, top)
 				continue
 			}
@@ -8655,24 +9548,29 @@ func along_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.K
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := archsimd.BroadcastInt8x32(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Truth_true_avx2 && k < 0 {
+					k = lowest_i8_i8_Truth_true_avx2 - k
+				}
+				return i8.FromBits(archsimd.BroadcastInt8x32(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if !most_2.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Truth_true_avx2 - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_true_avx2 - 2 - 0) * stream
 						}
 					}
 					{
 						if !most_1.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Truth_true_avx2 - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_true_avx2 - 2 - 1) * stream
 						}
 					}
 					{
 						if !most_0.Equal(wanted).ToInt8x32().IsZero() {
-							from = (streams_i8_Truth_true_avx2 - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_true_avx2 - 2 - 2) * stream
 						}
 					}
 				}
@@ -8680,15 +9578,20 @@ func along_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.K
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Truth_true_avx2 == kernel.Integer {
-						return x.Xor(flip)
+					if native_i8_i8_Truth_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
 					}
-					size := x.And(magnitude)
-					if class_i8_Truth_true_avx2 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt8x32().IsZero() {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -8699,70 +9602,77 @@ func along_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.K
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum, rule)
 	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const (
-	class_i8_Truth_true_avx2   = kernel.Truth
-	indexed_i8_Truth_true_avx2 = true
+	class_i8_i8_Truth_true_avx2   = kernel.Truth
+	indexed_i8_i8_Truth_true_avx2 = true
 )
 
-const lowest_i8_Truth_true_avx2 = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Truth_true_avx2 = -1 << (8*i8.Size - 1)
+	native_i8_i8_Truth_true_avx2 = class_i8_i8_Truth_true_avx2 == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Truth_true_avx2]
-	if indexed_i8_Truth_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Truth_true_avx2, Across: across_i8_Truth_true_avx2}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_true_avx2]
+	if indexed_i8_i8_Truth_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_true_avx2, Across: across_i8_i8_Truth_true_avx2}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Truth_true_avx2, Across: across_i8_Truth_true_avx2, Values: values_i8_Truth_true_avx2, Ties: ties_i8_Truth_true_avx2}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_true_avx2, Across: across_i8_i8_Truth_true_avx2, Values: values_i8_i8_Truth_true_avx2, Ties: ties_i8_i8_Truth_true_avx2}
 	}
 }
 
-func keyAt_i8_Truth_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Truth_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Truth_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Truth_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, slot)))
+		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))
 		x := k.Xor(flip)
-		if class_i8_Truth_true_avx2 == kernel.Truth {
+		if class_i8_i8_Truth_true_avx2 == kernel.Truth {
 			x = x.Add(one)
-		} else if class_i8_Truth_true_avx2 == kernel.Float {
+		} else if class_i8_i8_Truth_true_avx2 == kernel.Float {
 			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
 			x = k.MulSign(k).Or(sign)
 		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, slot)))
+		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func ties_i8_Truth_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Truth_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_Truth_true_avx2(s, group))))
+		best := archsimd.BroadcastInt8x32((*(*i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, group))))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_Truth_true_avx2(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, group*t.Pitch+column)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_Truth_true_avx2 == kernel.Integer {
+					if class_i8_i8_Truth_true_avx2 == kernel.Integer {
 						return x.Xor(flip)
 					}
 					size := x.And(magnitude)
-					if class_i8_Truth_true_avx2 == kernel.Truth {
+					if class_i8_i8_Truth_true_avx2 == kernel.Truth {
 						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
 					}
 					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
@@ -8770,6 +9680,12729 @@ func ties_i8_Truth_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ext
 				one.And(tied.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
 			}
 			marks = unsafe.Add(marks, t.Width*i8.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i16_i16_Integer_false_avx2 = 8
+
+func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt16x16(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Integer_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_false_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Integer_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Integer_false_avx2 {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx2 {
+						return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
+				}
+				if sum = sum.Add(blockSum); native_i16_i16_Integer_false_avx2 && !best.Equal(floor).ToInt16x16().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i16_i16_Integer_false_avx2 && !beats.ToInt16x16().IsZero() {
+					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i16_i16_Integer_false_avx2 = 4
+
+func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Integer_false_avx2*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Integer_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_false_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt16x16())
+			for p := unsafe.Add(start, streams_i16_i16_Integer_false_avx2*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_avx2 {
+					return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i16_i16_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Integer_false_avx2 {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Integer_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i16_i16_Integer_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Integer_false_avx2 && k < 0 {
+					k = lowest_i16_i16_Integer_false_avx2 - k
+				}
+				return i16.FromBits(archsimd.BroadcastInt16x16(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Integer_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Integer_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Integer_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt16x16().IsZero() {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i16_i16_Integer_false_avx2   = kernel.Integer
+	indexed_i16_i16_Integer_false_avx2 = false
+)
+
+const (
+	lowest_i16_i16_Integer_false_avx2 = -1 << (8*i16.Size - 1)
+	native_i16_i16_Integer_false_avx2 = class_i16_i16_Integer_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_false_avx2]
+	if indexed_i16_i16_Integer_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_false_avx2, Across: across_i16_i16_Integer_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_false_avx2, Across: across_i16_i16_Integer_false_avx2, Values: values_i16_i16_Integer_false_avx2, Ties: ties_i16_i16_Integer_false_avx2}
+	}
+}
+
+func keyAt_i16_i16_Integer_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i16_i16_Integer_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i16_i16_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt16x16((*(*i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i16_i16_Integer_true_avx2 = 8
+
+func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt16x16(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_true_avx2 && k < 0 {
+			k = lowest_i16_i16_Integer_true_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_true_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_true_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Integer_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Integer_true_avx2 {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx2 {
+						return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
+				}
+				if sum = sum.Add(blockSum); native_i16_i16_Integer_true_avx2 && !best.Equal(floor).ToInt16x16().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i16_i16_Integer_true_avx2 && !beats.ToInt16x16().IsZero() {
+					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i16_i16_Integer_true_avx2 = 4
+
+func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Integer_true_avx2*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_true_avx2 && k < 0 {
+			k = lowest_i16_i16_Integer_true_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_true_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_true_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt16x16())
+			for p := unsafe.Add(start, streams_i16_i16_Integer_true_avx2*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_avx2 {
+					return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i16_i16_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Integer_true_avx2 {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Integer_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i16_i16_Integer_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Integer_true_avx2 && k < 0 {
+					k = lowest_i16_i16_Integer_true_avx2 - k
+				}
+				return i16.FromBits(archsimd.BroadcastInt16x16(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Integer_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Integer_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Integer_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt16x16().IsZero() {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i16_i16_Integer_true_avx2   = kernel.Integer
+	indexed_i16_i16_Integer_true_avx2 = true
+)
+
+const (
+	lowest_i16_i16_Integer_true_avx2 = -1 << (8*i16.Size - 1)
+	native_i16_i16_Integer_true_avx2 = class_i16_i16_Integer_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_true_avx2]
+	if indexed_i16_i16_Integer_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_true_avx2, Across: across_i16_i16_Integer_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_true_avx2, Across: across_i16_i16_Integer_true_avx2, Values: values_i16_i16_Integer_true_avx2, Ties: ties_i16_i16_Integer_true_avx2}
+	}
+}
+
+func keyAt_i16_i16_Integer_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i16_i16_Integer_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i16_i16_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt16x16((*(*i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i16_i16_Float_false_avx2 = 8
+
+func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt16x16(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Float_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_false_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Float_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Float_false_avx2 {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Float_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx2 {
+						return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
+				}
+				if sum = sum.Add(blockSum); native_i16_i16_Float_false_avx2 && !best.Equal(floor).ToInt16x16().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i16_i16_Float_false_avx2 && !beats.ToInt16x16().IsZero() {
+					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i16_i16_Float_false_avx2 = 4
+
+func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Float_false_avx2*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Float_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_false_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt16x16())
+			for p := unsafe.Add(start, streams_i16_i16_Float_false_avx2*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i16_i16_Float_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_avx2 {
+					return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i16_i16_Float_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Float_false_avx2 {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Float_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i16_i16_Float_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Float_false_avx2 && k < 0 {
+					k = lowest_i16_i16_Float_false_avx2 - k
+				}
+				return i16.FromBits(archsimd.BroadcastInt16x16(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Float_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Float_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Float_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt16x16().IsZero() {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i16_i16_Float_false_avx2   = kernel.Float
+	indexed_i16_i16_Float_false_avx2 = false
+)
+
+const (
+	lowest_i16_i16_Float_false_avx2 = -1 << (8*i16.Size - 1)
+	native_i16_i16_Float_false_avx2 = class_i16_i16_Float_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_false_avx2]
+	if indexed_i16_i16_Float_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_false_avx2, Across: across_i16_i16_Float_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_false_avx2, Across: across_i16_i16_Float_false_avx2, Values: values_i16_i16_Float_false_avx2, Ties: ties_i16_i16_Float_false_avx2}
+	}
+}
+
+func keyAt_i16_i16_Float_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Float_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i16_i16_Float_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i16_i16_Float_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i16_i16_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt16x16((*(*i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i16_i16_Float_true_avx2 = 8
+
+func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt16x16(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_true_avx2 && k < 0 {
+			k = lowest_i16_i16_Float_true_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_true_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_true_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Float_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Float_true_avx2 {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Float_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx2 {
+						return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
+				}
+				if sum = sum.Add(blockSum); native_i16_i16_Float_true_avx2 && !best.Equal(floor).ToInt16x16().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i16_i16_Float_true_avx2 && !beats.ToInt16x16().IsZero() {
+					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i16_i16_Float_true_avx2 = 4
+
+func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Float_true_avx2*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_true_avx2 && k < 0 {
+			k = lowest_i16_i16_Float_true_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_true_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_true_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt16x16())
+			for p := unsafe.Add(start, streams_i16_i16_Float_true_avx2*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i16_i16_Float_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_avx2 {
+					return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i16_i16_Float_true_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Float_true_avx2 {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Float_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i16_i16_Float_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Float_true_avx2 && k < 0 {
+					k = lowest_i16_i16_Float_true_avx2 - k
+				}
+				return i16.FromBits(archsimd.BroadcastInt16x16(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Float_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Float_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Float_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt16x16().IsZero() {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i16_i16_Float_true_avx2   = kernel.Float
+	indexed_i16_i16_Float_true_avx2 = true
+)
+
+const (
+	lowest_i16_i16_Float_true_avx2 = -1 << (8*i16.Size - 1)
+	native_i16_i16_Float_true_avx2 = class_i16_i16_Float_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_true_avx2]
+	if indexed_i16_i16_Float_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_true_avx2, Across: across_i16_i16_Float_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_true_avx2, Across: across_i16_i16_Float_true_avx2, Values: values_i16_i16_Float_true_avx2, Ties: ties_i16_i16_Float_true_avx2}
+	}
+}
+
+func keyAt_i16_i16_Float_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Float_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i16_i16_Float_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i16_i16_Float_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i16_i16_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt16x16((*(*i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i32_i32_Integer_false_avx2 = 8
+
+func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt32x8(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Integer_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_false_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Integer_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Integer_false_avx2 {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx2 {
+						return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
+				}
+				if sum = sum.Add(blockSum); native_i32_i32_Integer_false_avx2 && !best.Equal(floor).ToInt32x8().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_i32_Integer_false_avx2 && !beats.ToInt32x8().IsZero() {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_i32_Integer_false_avx2 = 4
+
+func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Integer_false_avx2*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Integer_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_false_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt32x8())
+			for p := unsafe.Add(start, streams_i32_i32_Integer_false_avx2*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_avx2 {
+					return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i32_i32_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Integer_false_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Integer_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_i32_Integer_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Integer_false_avx2 && k < 0 {
+					k = lowest_i32_i32_Integer_false_avx2 - k
+				}
+				return i32.FromBits(archsimd.BroadcastInt32x8(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Integer_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Integer_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Integer_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_i32_Integer_false_avx2   = kernel.Integer
+	indexed_i32_i32_Integer_false_avx2 = false
+)
+
+const (
+	lowest_i32_i32_Integer_false_avx2 = -1 << (8*i32.Size - 1)
+	native_i32_i32_Integer_false_avx2 = class_i32_i32_Integer_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_false_avx2]
+	if indexed_i32_i32_Integer_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_false_avx2, Across: across_i32_i32_Integer_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_false_avx2, Across: across_i32_i32_Integer_false_avx2, Values: values_i32_i32_Integer_false_avx2, Ties: ties_i32_i32_Integer_false_avx2}
+	}
+}
+
+func keyAt_i32_i32_Integer_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i32_i32_Integer_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_i32_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i32_i32_Integer_true_avx2 = 8
+
+func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt32x8(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_true_avx2 && k < 0 {
+			k = lowest_i32_i32_Integer_true_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_true_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Integer_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Integer_true_avx2 {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx2 {
+						return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
+				}
+				if sum = sum.Add(blockSum); native_i32_i32_Integer_true_avx2 && !best.Equal(floor).ToInt32x8().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_i32_Integer_true_avx2 && !beats.ToInt32x8().IsZero() {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_i32_Integer_true_avx2 = 4
+
+func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Integer_true_avx2*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_true_avx2 && k < 0 {
+			k = lowest_i32_i32_Integer_true_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_true_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt32x8())
+			for p := unsafe.Add(start, streams_i32_i32_Integer_true_avx2*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_avx2 {
+					return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i32_i32_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Integer_true_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Integer_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_i32_Integer_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Integer_true_avx2 && k < 0 {
+					k = lowest_i32_i32_Integer_true_avx2 - k
+				}
+				return i32.FromBits(archsimd.BroadcastInt32x8(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Integer_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Integer_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Integer_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_i32_Integer_true_avx2   = kernel.Integer
+	indexed_i32_i32_Integer_true_avx2 = true
+)
+
+const (
+	lowest_i32_i32_Integer_true_avx2 = -1 << (8*i32.Size - 1)
+	native_i32_i32_Integer_true_avx2 = class_i32_i32_Integer_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_true_avx2]
+	if indexed_i32_i32_Integer_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_true_avx2, Across: across_i32_i32_Integer_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_true_avx2, Across: across_i32_i32_Integer_true_avx2, Values: values_i32_i32_Integer_true_avx2, Ties: ties_i32_i32_Integer_true_avx2}
+	}
+}
+
+func keyAt_i32_i32_Integer_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i32_i32_Integer_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_i32_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i32_i32_Float_false_avx2 = 8
+
+func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt32x8(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Float_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_false_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Float_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Float_false_avx2 {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Float_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx2 {
+						return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
+				}
+				if sum = sum.Add(blockSum); native_i32_i32_Float_false_avx2 && !best.Equal(floor).ToInt32x8().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_i32_Float_false_avx2 && !beats.ToInt32x8().IsZero() {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_i32_Float_false_avx2 = 4
+
+func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Float_false_avx2*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Float_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_false_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt32x8())
+			for p := unsafe.Add(start, streams_i32_i32_Float_false_avx2*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_i32_Float_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_avx2 {
+					return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i32_i32_Float_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Float_false_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Float_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_i32_Float_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Float_false_avx2 && k < 0 {
+					k = lowest_i32_i32_Float_false_avx2 - k
+				}
+				return i32.FromBits(archsimd.BroadcastInt32x8(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Float_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Float_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Float_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_i32_Float_false_avx2   = kernel.Float
+	indexed_i32_i32_Float_false_avx2 = false
+)
+
+const (
+	lowest_i32_i32_Float_false_avx2 = -1 << (8*i32.Size - 1)
+	native_i32_i32_Float_false_avx2 = class_i32_i32_Float_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_false_avx2]
+	if indexed_i32_i32_Float_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_false_avx2, Across: across_i32_i32_Float_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_false_avx2, Across: across_i32_i32_Float_false_avx2, Values: values_i32_i32_Float_false_avx2, Ties: ties_i32_i32_Float_false_avx2}
+	}
+}
+
+func keyAt_i32_i32_Float_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Float_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i32_i32_Float_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i32_i32_Float_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_i32_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i32_i32_Float_true_avx2 = 8
+
+func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt32x8(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_true_avx2 && k < 0 {
+			k = lowest_i32_i32_Float_true_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_true_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Float_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Float_true_avx2 {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Float_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx2 {
+						return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
+				}
+				if sum = sum.Add(blockSum); native_i32_i32_Float_true_avx2 && !best.Equal(floor).ToInt32x8().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_i32_Float_true_avx2 && !beats.ToInt32x8().IsZero() {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_i32_Float_true_avx2 = 4
+
+func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Float_true_avx2*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_true_avx2 && k < 0 {
+			k = lowest_i32_i32_Float_true_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_true_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt32x8())
+			for p := unsafe.Add(start, streams_i32_i32_Float_true_avx2*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_i32_Float_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_avx2 {
+					return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i32_i32_Float_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Float_true_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Float_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_i32_Float_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Float_true_avx2 && k < 0 {
+					k = lowest_i32_i32_Float_true_avx2 - k
+				}
+				return i32.FromBits(archsimd.BroadcastInt32x8(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Float_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Float_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Float_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_i32_Float_true_avx2   = kernel.Float
+	indexed_i32_i32_Float_true_avx2 = true
+)
+
+const (
+	lowest_i32_i32_Float_true_avx2 = -1 << (8*i32.Size - 1)
+	native_i32_i32_Float_true_avx2 = class_i32_i32_Float_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_true_avx2]
+	if indexed_i32_i32_Float_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_true_avx2, Across: across_i32_i32_Float_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_true_avx2, Across: across_i32_i32_Float_true_avx2, Values: values_i32_i32_Float_true_avx2, Ties: ties_i32_i32_Float_true_avx2}
+	}
+}
+
+func keyAt_i32_i32_Float_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Float_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i32_i32_Float_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i32_i32_Float_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_i32_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i64_i64_Integer_false_avx2 = 8
+
+func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt64x4(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Integer_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_false_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Integer_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Integer_false_avx2 {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.IfElse(best.Greater(x), x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx2 {
+						return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
+				}
+				if sum = sum.Add(blockSum); native_i64_i64_Integer_false_avx2 && !best.Equal(floor).ToInt64x4().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_i64_Integer_false_avx2 && !beats.ToInt64x4().IsZero() {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_i64_Integer_false_avx2 = 4
+
+func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Integer_false_avx2*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Integer_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_false_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.IfElse(best.Greater(x), x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt64x4())
+			for p := unsafe.Add(start, streams_i64_i64_Integer_false_avx2*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+					stopped = !i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_avx2 {
+					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
+			if native_i64_i64_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Integer_false_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Integer_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_i64_Integer_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Integer_false_avx2 && k < 0 {
+					k = lowest_i64_i64_Integer_false_avx2 - k
+				}
+				return i64.FromBits(archsimd.BroadcastInt64x4(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Integer_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Integer_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Integer_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_i64_Integer_false_avx2   = kernel.Integer
+	indexed_i64_i64_Integer_false_avx2 = false
+)
+
+const (
+	lowest_i64_i64_Integer_false_avx2 = -1 << (8*i64.Size - 1)
+	native_i64_i64_Integer_false_avx2 = class_i64_i64_Integer_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_false_avx2]
+	if indexed_i64_i64_Integer_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_false_avx2, Across: across_i64_i64_Integer_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_false_avx2, Across: across_i64_i64_Integer_false_avx2, Values: values_i64_i64_Integer_false_avx2, Ties: ties_i64_i64_Integer_false_avx2}
+	}
+}
+
+func keyAt_i64_i64_Integer_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i64_i64_Integer_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+			x = i64.WithSign(k, k).Or(sign)
+		}
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_i64_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i64_i64_Integer_true_avx2 = 8
+
+func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt64x4(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_true_avx2 && k < 0 {
+			k = lowest_i64_i64_Integer_true_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_true_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Integer_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Integer_true_avx2 {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.IfElse(best.Greater(x), x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx2 {
+						return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
+				}
+				if sum = sum.Add(blockSum); native_i64_i64_Integer_true_avx2 && !best.Equal(floor).ToInt64x4().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_i64_Integer_true_avx2 && !beats.ToInt64x4().IsZero() {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_i64_Integer_true_avx2 = 4
+
+func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Integer_true_avx2*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_true_avx2 && k < 0 {
+			k = lowest_i64_i64_Integer_true_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_true_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.IfElse(best.Greater(x), x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt64x4())
+			for p := unsafe.Add(start, streams_i64_i64_Integer_true_avx2*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+					stopped = !i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_avx2 {
+					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
+			if native_i64_i64_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Integer_true_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Integer_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_i64_Integer_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Integer_true_avx2 && k < 0 {
+					k = lowest_i64_i64_Integer_true_avx2 - k
+				}
+				return i64.FromBits(archsimd.BroadcastInt64x4(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Integer_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Integer_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Integer_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_i64_Integer_true_avx2   = kernel.Integer
+	indexed_i64_i64_Integer_true_avx2 = true
+)
+
+const (
+	lowest_i64_i64_Integer_true_avx2 = -1 << (8*i64.Size - 1)
+	native_i64_i64_Integer_true_avx2 = class_i64_i64_Integer_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_true_avx2]
+	if indexed_i64_i64_Integer_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_true_avx2, Across: across_i64_i64_Integer_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_true_avx2, Across: across_i64_i64_Integer_true_avx2, Values: values_i64_i64_Integer_true_avx2, Ties: ties_i64_i64_Integer_true_avx2}
+	}
+}
+
+func keyAt_i64_i64_Integer_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i64_i64_Integer_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+			x = i64.WithSign(k, k).Or(sign)
+		}
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_i64_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i64_i64_Float_false_avx2 = 8
+
+func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt64x4(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Float_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_false_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Float_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Float_false_avx2 {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Float_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.IfElse(best.Greater(x), x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx2 {
+						return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
+				}
+				if sum = sum.Add(blockSum); native_i64_i64_Float_false_avx2 && !best.Equal(floor).ToInt64x4().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_i64_Float_false_avx2 && !beats.ToInt64x4().IsZero() {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_i64_Float_false_avx2 = 4
+
+func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Float_false_avx2*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Float_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_false_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.IfElse(best.Greater(x), x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt64x4())
+			for p := unsafe.Add(start, streams_i64_i64_Float_false_avx2*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_i64_Float_false_avx2 == kernel.Truth {
+					stopped = !i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_avx2 {
+					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
+			if native_i64_i64_Float_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Float_false_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Float_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_i64_Float_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Float_false_avx2 && k < 0 {
+					k = lowest_i64_i64_Float_false_avx2 - k
+				}
+				return i64.FromBits(archsimd.BroadcastInt64x4(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Float_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Float_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Float_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_i64_Float_false_avx2   = kernel.Float
+	indexed_i64_i64_Float_false_avx2 = false
+)
+
+const (
+	lowest_i64_i64_Float_false_avx2 = -1 << (8*i64.Size - 1)
+	native_i64_i64_Float_false_avx2 = class_i64_i64_Float_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_false_avx2]
+	if indexed_i64_i64_Float_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_false_avx2, Across: across_i64_i64_Float_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_false_avx2, Across: across_i64_i64_Float_false_avx2, Values: values_i64_i64_Float_false_avx2, Ties: ties_i64_i64_Float_false_avx2}
+	}
+}
+
+func keyAt_i64_i64_Float_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Float_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i64_i64_Float_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i64_i64_Float_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+			x = i64.WithSign(k, k).Or(sign)
+		}
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_i64_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i64_i64_Float_true_avx2 = 8
+
+func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt64x4(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_true_avx2 && k < 0 {
+			k = lowest_i64_i64_Float_true_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_true_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Float_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Float_true_avx2 {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Float_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.IfElse(best.Greater(x), x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx2 {
+						return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
+				}
+				if sum = sum.Add(blockSum); native_i64_i64_Float_true_avx2 && !best.Equal(floor).ToInt64x4().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_i64_Float_true_avx2 && !beats.ToInt64x4().IsZero() {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_i64_Float_true_avx2 = 4
+
+func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Float_true_avx2*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_true_avx2 && k < 0 {
+			k = lowest_i64_i64_Float_true_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_true_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.IfElse(best.Greater(x), x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt64x4())
+			for p := unsafe.Add(start, streams_i64_i64_Float_true_avx2*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Float_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Float_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_i64_Float_true_avx2 == kernel.Truth {
+					stopped = !i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_avx2 {
+					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
+			if native_i64_i64_Float_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Float_true_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Float_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_i64_Float_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Float_true_avx2 && k < 0 {
+					k = lowest_i64_i64_Float_true_avx2 - k
+				}
+				return i64.FromBits(archsimd.BroadcastInt64x4(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Float_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Float_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Float_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_i64_Float_true_avx2   = kernel.Float
+	indexed_i64_i64_Float_true_avx2 = true
+)
+
+const (
+	lowest_i64_i64_Float_true_avx2 = -1 << (8*i64.Size - 1)
+	native_i64_i64_Float_true_avx2 = class_i64_i64_Float_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_true_avx2]
+	if indexed_i64_i64_Float_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_true_avx2, Across: across_i64_i64_Float_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_true_avx2, Across: across_i64_i64_Float_true_avx2, Values: values_i64_i64_Float_true_avx2, Ties: ties_i64_i64_Float_true_avx2}
+	}
+}
+
+func keyAt_i64_i64_Float_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Float_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i64_i64_Float_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i64_i64_Float_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+			x = i64.WithSign(k, k).Or(sign)
+		}
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_i64_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i16_i16_Truth_false_avx2 = 8
+
+func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt16x16(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Truth_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Truth_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Truth_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Truth_false_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Truth_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Truth_false_avx2 {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Truth_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx2 {
+						return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
+				}
+				if sum = sum.Add(blockSum); native_i16_i16_Truth_false_avx2 && !best.Equal(floor).ToInt16x16().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i16_i16_Truth_false_avx2 && !beats.ToInt16x16().IsZero() {
+					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])), s.Index.At(slot+2*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])), s.Index.At(slot+3*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Truth_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i16_i16_Truth_false_avx2 = 4
+
+func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Truth_false_avx2*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Truth_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Truth_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Truth_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Truth_false_avx2
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt16x16())
+			for p := unsafe.Add(start, streams_i16_i16_Truth_false_avx2*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+								if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_avx2 {
+					return i16.ToBits(x).And(magnitude).MulSign(i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i16_i16_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Truth_false_avx2 {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Truth_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i16_i16_Truth_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Truth_false_avx2 && k < 0 {
+					k = lowest_i16_i16_Truth_false_avx2 - k
+				}
+				return i16.FromBits(archsimd.BroadcastInt16x16(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Truth_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Truth_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt16x16().IsZero() {
+							from = (streams_i16_i16_Truth_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt16x16().IsZero() {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Truth_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i16_i16_Truth_false_avx2   = kernel.Truth
+	indexed_i16_i16_Truth_false_avx2 = false
+)
+
+const (
+	lowest_i16_i16_Truth_false_avx2 = -1 << (8*i16.Size - 1)
+	native_i16_i16_Truth_false_avx2 = class_i16_i16_Truth_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Truth_false_avx2]
+	if indexed_i16_i16_Truth_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Truth_false_avx2, Across: across_i16_i16_Truth_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Truth_false_avx2, Across: across_i16_i16_Truth_false_avx2, Values: values_i16_i16_Truth_false_avx2, Ties: ties_i16_i16_Truth_false_avx2}
+	}
+}
+
+func keyAt_i16_i16_Truth_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i16_i16_Truth_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i16_i16_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt16x16(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt16x16((*(*i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i32_i32_Truth_false_avx2 = 8
+
+func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt32x8(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Truth_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Truth_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Truth_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Truth_false_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Truth_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Truth_false_avx2 {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Truth_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx2 {
+						return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
+				}
+				if sum = sum.Add(blockSum); native_i32_i32_Truth_false_avx2 && !best.Equal(floor).ToInt32x8().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_i32_Truth_false_avx2 && !beats.ToInt32x8().IsZero() {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Truth_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_i32_Truth_false_avx2 = 4
+
+func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Truth_false_avx2*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Truth_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Truth_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Truth_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Truth_false_avx2
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt32x8())
+			for p := unsafe.Add(start, streams_i32_i32_Truth_false_avx2*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_avx2 {
+					return i32.ToBits(x).And(magnitude).MulSign(i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i32_i32_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Truth_false_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Truth_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_i32_Truth_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Truth_false_avx2 && k < 0 {
+					k = lowest_i32_i32_Truth_false_avx2 - k
+				}
+				return i32.FromBits(archsimd.BroadcastInt32x8(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Truth_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Truth_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_i32_Truth_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Truth_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_i32_Truth_false_avx2   = kernel.Truth
+	indexed_i32_i32_Truth_false_avx2 = false
+)
+
+const (
+	lowest_i32_i32_Truth_false_avx2 = -1 << (8*i32.Size - 1)
+	native_i32_i32_Truth_false_avx2 = class_i32_i32_Truth_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Truth_false_avx2]
+	if indexed_i32_i32_Truth_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Truth_false_avx2, Across: across_i32_i32_Truth_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Truth_false_avx2, Across: across_i32_i32_Truth_false_avx2, Values: values_i32_i32_Truth_false_avx2, Ties: ties_i32_i32_Truth_false_avx2}
+	}
+}
+
+func keyAt_i32_i32_Truth_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i32_i32_Truth_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_i32_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i64_i64_Truth_false_avx2 = 8
+
+func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt64x4(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Truth_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Truth_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Truth_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Truth_false_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Truth_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Truth_false_avx2 {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Truth_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.IfElse(best.Greater(x), x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx2 {
+						return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
+				}
+				if sum = sum.Add(blockSum); native_i64_i64_Truth_false_avx2 && !best.Equal(floor).ToInt64x4().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_i64_Truth_false_avx2 && !beats.ToInt64x4().IsZero() {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Truth_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_i64_Truth_false_avx2 = 4
+
+func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Truth_false_avx2*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Truth_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Truth_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Truth_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Truth_false_avx2
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.IfElse(best.Greater(x), x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.And(own.ToInt64x4())
+			for p := unsafe.Add(start, streams_i64_i64_Truth_false_avx2*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+					stopped = !i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_avx2 {
+					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
+			if native_i64_i64_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Truth_false_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Truth_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_i64_Truth_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Truth_false_avx2 && k < 0 {
+					k = lowest_i64_i64_Truth_false_avx2 - k
+				}
+				return i64.FromBits(archsimd.BroadcastInt64x4(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Truth_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Truth_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_i64_Truth_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Truth_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_i64_Truth_false_avx2   = kernel.Truth
+	indexed_i64_i64_Truth_false_avx2 = false
+)
+
+const (
+	lowest_i64_i64_Truth_false_avx2 = -1 << (8*i64.Size - 1)
+	native_i64_i64_Truth_false_avx2 = class_i64_i64_Truth_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Truth_false_avx2]
+	if indexed_i64_i64_Truth_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Truth_false_avx2, Across: across_i64_i64_Truth_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Truth_false_avx2, Across: across_i64_i64_Truth_false_avx2, Values: values_i64_i64_Truth_false_avx2, Ties: ties_i64_i64_Truth_false_avx2}
+	}
+}
+
+func keyAt_i64_i64_Truth_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i64_i64_Truth_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+			x = i64.WithSign(k, k).Or(sign)
+		}
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_i64_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i32_f32_Native_false_avx2 = 8
+
+func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt32x8(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_false_avx2 && k < 0 {
+			k = lowest_i32_f32_Native_false_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_false_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_f32_Native_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_f32_Native_false_avx2 {
+					best = func(best, x f32.Vec) f32.Vec {
+						if native_i32_f32_Native_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot))), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_Native_false_avx2 {
+						return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+					}
+					return x.ToBits().BitsToInt32()
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); native_i32_f32_Native_false_avx2 && !best.Equal(floor).ToInt32x8().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_f32_Native_false_avx2 && !beats.ToInt32x8().IsZero() {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_false_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_f32_Native_false_avx2 = 4
+
+func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_f32_Native_false_avx2*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_false_avx2 && k < 0 {
+			k = lowest_i32_f32_Native_false_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_false_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.Masked(own)
+			for p := unsafe.Add(start, streams_i32_f32_Native_false_avx2*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_f32_Native_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToInt32x8().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_Native_false_avx2 {
+					return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+				}
+				return x.ToBits().BitsToInt32()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i32_f32_Native_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_Native_false_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_Native_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_f32_Native_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_Native_false_avx2 && k < 0 {
+					k = lowest_i32_f32_Native_false_avx2 - k
+				}
+				return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_Native_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_Native_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_Native_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_false_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_f32_Native_false_avx2   = kernel.Native
+	indexed_i32_f32_Native_false_avx2 = false
+)
+
+const (
+	lowest_i32_f32_Native_false_avx2 = -1 << (8*i32.Size - 1)
+	native_i32_f32_Native_false_avx2 = class_i32_f32_Native_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_false_avx2]
+	if indexed_i32_f32_Native_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_false_avx2, Across: across_i32_f32_Native_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_false_avx2, Across: across_i32_f32_Native_false_avx2, Values: values_i32_f32_Native_false_avx2, Ties: ties_i32_f32_Native_false_avx2}
+	}
+}
+
+func keyAt_i32_f32_Native_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_Native_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i32_f32_Native_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i32_f32_Native_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_f32_Native_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i32_f32_Native_true_avx2 = 8
+
+func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt32x8(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_true_avx2 && k < 0 {
+			k = lowest_i32_f32_Native_true_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_true_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_f32_Native_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_f32_Native_true_avx2 {
+					best = func(best, x f32.Vec) f32.Vec {
+						if native_i32_f32_Native_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot))), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_Native_true_avx2 {
+						return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+					}
+					return x.ToBits().BitsToInt32()
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); native_i32_f32_Native_true_avx2 && !best.Equal(floor).ToInt32x8().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_f32_Native_true_avx2 && !beats.ToInt32x8().IsZero() {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_true_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_f32_Native_true_avx2 = 4
+
+func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_f32_Native_true_avx2*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_true_avx2 && k < 0 {
+			k = lowest_i32_f32_Native_true_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_true_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.Masked(own)
+			for p := unsafe.Add(start, streams_i32_f32_Native_true_avx2*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_f32_Native_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToInt32x8().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_Native_true_avx2 {
+					return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+				}
+				return x.ToBits().BitsToInt32()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i32_f32_Native_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_Native_true_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_Native_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_f32_Native_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_Native_true_avx2 && k < 0 {
+					k = lowest_i32_f32_Native_true_avx2 - k
+				}
+				return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_Native_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_Native_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_Native_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_true_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_f32_Native_true_avx2   = kernel.Native
+	indexed_i32_f32_Native_true_avx2 = true
+)
+
+const (
+	lowest_i32_f32_Native_true_avx2 = -1 << (8*i32.Size - 1)
+	native_i32_f32_Native_true_avx2 = class_i32_f32_Native_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_true_avx2]
+	if indexed_i32_f32_Native_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_true_avx2, Across: across_i32_f32_Native_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_true_avx2, Across: across_i32_f32_Native_true_avx2, Values: values_i32_f32_Native_true_avx2, Ties: ties_i32_f32_Native_true_avx2}
+	}
+}
+
+func keyAt_i32_f32_Native_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_Native_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i32_f32_Native_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i32_f32_Native_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+			x = k.MulSign(k).Or(sign)
+		}
+		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_f32_Native_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i64_f64_Native_false_avx2 = 8
+
+func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt64x4(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_false_avx2 && k < 0 {
+			k = lowest_i64_f64_Native_false_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_false_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_f64_Native_false_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_f64_Native_false_avx2 {
+					best = func(best, x f64.Vec) f64.Vec {
+						if native_i64_f64_Native_false_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot))), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_Native_false_avx2 {
+						return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+					}
+					return x.ToBits().BitsToInt64()
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); native_i64_f64_Native_false_avx2 && !best.Equal(floor).ToInt64x4().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_f64_Native_false_avx2 && !beats.ToInt64x4().IsZero() {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_false_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_f64_Native_false_avx2 = 4
+
+func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_f64_Native_false_avx2*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_false_avx2 && k < 0 {
+			k = lowest_i64_f64_Native_false_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_false_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.Masked(own)
+			for p := unsafe.Add(start, streams_i64_f64_Native_false_avx2*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_f64_Native_false_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToInt64x4().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_Native_false_avx2 {
+					return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+				}
+				return x.ToBits().BitsToInt64()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i64_f64_Native_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_Native_false_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_Native_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_f64_Native_false_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_Native_false_avx2 && k < 0 {
+					k = lowest_i64_f64_Native_false_avx2 - k
+				}
+				return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_Native_false_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_Native_false_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_Native_false_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_false_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_f64_Native_false_avx2   = kernel.Native
+	indexed_i64_f64_Native_false_avx2 = false
+)
+
+const (
+	lowest_i64_f64_Native_false_avx2 = -1 << (8*i64.Size - 1)
+	native_i64_f64_Native_false_avx2 = class_i64_f64_Native_false_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_false_avx2]
+	if indexed_i64_f64_Native_false_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_false_avx2, Across: across_i64_f64_Native_false_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_false_avx2, Across: across_i64_f64_Native_false_avx2, Values: values_i64_f64_Native_false_avx2, Ties: ties_i64_f64_Native_false_avx2}
+	}
+}
+
+func keyAt_i64_f64_Native_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_Native_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i64_f64_Native_false_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i64_f64_Native_false_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+			x = i64.WithSign(k, k).Or(sign)
+		}
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_f64_Native_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const block_i64_f64_Native_true_avx2 = 8
+
+func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := archsimd.BroadcastInt64x4(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_true_avx2 && k < 0 {
+			k = lowest_i64_f64_Native_true_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_true_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_f64_Native_true_avx2 {
+			rows, before := t.Rows-first, archsimd.BroadcastInt64x4(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_f64_Native_true_avx2 {
+					best = func(best, x f64.Vec) f64.Vec {
+						if native_i64_f64_Native_true_avx2 {
+							return x.IfElse(x.Greater(best), best)
+						}
+						return best.Max(x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_avx2 {
+							winner = row.IfElse(x.Greater(best), winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot))), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_Native_true_avx2 {
+						return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+					}
+					return x.ToBits().BitsToInt64()
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); native_i64_f64_Native_true_avx2 && !best.Equal(floor).ToInt64x4().IsZero() {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_f64_Native_true_avx2 && !beats.ToInt64x4().IsZero() {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_true_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_f64_Native_true_avx2 = 4
+
+func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_f64_Native_true_avx2*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_true_avx2 && k < 0 {
+			k = lowest_i64_f64_Native_true_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_true_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(floor, x.IfElse(own, floor))
+			rowSum := x.Masked(own)
+			for p := unsafe.Add(start, streams_i64_f64_Native_true_avx2*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_Native_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_Native_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_f64_Native_true_avx2 == kernel.Truth {
+					stopped = !most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToInt64x4().IsZero()
+				}
+			}
+			sum = sum.Add(rowSum)
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_Native_true_avx2 {
+					return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+				}
+				return x.ToBits().BitsToInt64()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if native_i64_f64_Native_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_Native_true_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_Native_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_f64_Native_true_avx2 {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_Native_true_avx2 && k < 0 {
+					k = lowest_i64_f64_Native_true_avx2 - k
+				}
+				return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_Native_true_avx2 - 2 - 0) * stream
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_Native_true_avx2 - 2 - 1) * stream
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_Native_true_avx2 - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_true_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum, rule)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_f64_Native_true_avx2   = kernel.Native
+	indexed_i64_f64_Native_true_avx2 = true
+)
+
+const (
+	lowest_i64_f64_Native_true_avx2 = -1 << (8*i64.Size - 1)
+	native_i64_f64_Native_true_avx2 = class_i64_f64_Native_true_avx2 == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_true_avx2]
+	if indexed_i64_f64_Native_true_avx2 {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_true_avx2, Across: across_i64_f64_Native_true_avx2}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_true_avx2, Across: across_i64_f64_Native_true_avx2, Values: values_i64_f64_Native_true_avx2, Ties: ties_i64_f64_Native_true_avx2}
+	}
+}
+
+func keyAt_i64_f64_Native_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_Native_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot)))
+		x := k.Xor(flip)
+		if class_i64_f64_Native_true_avx2 == kernel.Truth {
+			x = x.Add(one)
+		} else if class_i64_f64_Native_true_avx2 == kernel.Float {
+			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+			x = i64.WithSign(k, k).Or(sign)
+		}
+		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_f64_Native_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for group := range t.Groups {
+		best := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, group))))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, group*t.Pitch+column)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				one.And(tied.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
 		}
 	}
 	archsimd.ClearAVXUpperBits()

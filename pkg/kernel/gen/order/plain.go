@@ -4,6 +4,8 @@ package order
 
 import (
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
@@ -11,191 +13,293 @@ import (
 	"unsafe"
 )
 
-const block_i8_Integer_false_plain = 8
+const block_i8_i8_Integer_false_plain = 8
 
-func across_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_false_plain && k < 0 {
+			k = lowest_i8_i8_Integer_false_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_false_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_false_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Integer_false_plain {
+		for first := 0; first < t.Rows; first += block_i8_i8_Integer_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Integer_false_plain(s, slot))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Integer_false_plain {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_false_plain {
+							return i8.Select(i8.Greater(x, best), x, best)
+						}
+						return i8.Max(best, x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+						if indexed_i8_i8_Integer_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 				}
+				old, found := i8.Load(keyAt_i8_i8_Integer_false_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_plain {
+						return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					own := i8.Prefix(left)
+					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				i8.Store(keyAt_i8_Integer_false_plain(s, slot), best)
-				if indexed_i8_Integer_false_plain && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				if sum = i8.Add(sum, blockSum); native_i8_i8_Integer_false_plain && i8.Any(i8.Equal(best, floor)) {
+					i8.Leave()
+					return false
+				}
+				i8.Store(keyAt_i8_i8_Integer_false_plain(s, slot), i8.Max(old, found))
+				if beats := i8.Greater(found, old); indexed_i8_i8_Integer_false_plain && i8.Any(beats) {
+					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
 						{
@@ -208,20 +312,35 @@ func across_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
-const streams_i8_Integer_false_plain = 4
+const streams_i8_i8_Integer_false_plain = 4
 
-func along_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Integer_false_plain * i8.Bytes
+	stream, own := whole/streams_i8_i8_Integer_false_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_false_plain && k < 0 {
+			k = lowest_i8_i8_Integer_false_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_false_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_false_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Integer_false_plain(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Integer_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -230,111 +349,191 @@ func along_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Integer_false_plain)
+					most_0 = floor
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Integer_false_plain)
+					most_1 = floor
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Integer_false_plain)
+					most_2 = floor
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Integer_false_plain)
+					most_3 = floor
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
-				if class_i8_Integer_false_plain == kernel.Integer {
-					return i8.Xor(x, flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
 				}
-				size := i8.And(x, magnitude)
-				if class_i8_Integer_false_plain == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i8_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Integer_false_plain == kernel.Integer {
+					if class_i8_i8_Integer_false_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Integer_false_plain == kernel.Truth {
+					if class_i8_i8_Integer_false_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(floor, i8.Select(own, x, floor))
+			rowSum := i8.Keep(own, x)
+			for p := unsafe.Add(start, streams_i8_i8_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
-				if class_i8_Integer_false_plain == kernel.Truth {
+				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
+				if class_i8_i8_Integer_false_plain == kernel.Truth {
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
-			if !indexed_i8_Integer_false_plain {
+			sum = i8.Add(sum, rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_plain {
+					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
+			if native_i8_i8_Integer_false_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Integer_false_plain {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Integer_false_plain
+			}(rule) {
+				i8.Leave()
+				return false
+			}
+			if !indexed_i8_i8_Integer_false_plain {
 				*best = max(*best, top)
 				continue
 			}
@@ -342,24 +541,29 @@ func along_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Integer_false_plain && k < 0 {
+					k = lowest_i8_i8_Integer_false_plain - k
+				}
+				return i8.FromBits(i8.Splat(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_Integer_false_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_false_plain - 2 - 0) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_Integer_false_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_false_plain - 2 - 1) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_Integer_false_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_false_plain - 2 - 2) * stream
 						}
 					}
 				}
@@ -367,15 +571,20 @@ func along_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_Integer_false_plain == kernel.Integer {
-						return i8.Xor(x, flip)
+					if native_i8_i8_Integer_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
 					}
-					size := i8.And(x, magnitude)
-					if class_i8_Integer_false_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -386,70 +595,77 @@ func along_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
 const (
-	class_i8_Integer_false_plain   = kernel.Integer
-	indexed_i8_Integer_false_plain = false
+	class_i8_i8_Integer_false_plain   = kernel.Integer
+	indexed_i8_i8_Integer_false_plain = false
 )
 
-const lowest_i8_Integer_false_plain = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Integer_false_plain = -1 << (8*i8.Size - 1)
+	native_i8_i8_Integer_false_plain = class_i8_i8_Integer_false_plain == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Integer_false_plain]
-	if indexed_i8_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Integer_false_plain, Across: across_i8_Integer_false_plain}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_false_plain]
+	if indexed_i8_i8_Integer_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_false_plain, Across: across_i8_i8_Integer_false_plain}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Integer_false_plain, Across: across_i8_Integer_false_plain, Values: values_i8_Integer_false_plain, Ties: ties_i8_Integer_false_plain}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_false_plain, Across: across_i8_i8_Integer_false_plain, Values: values_i8_i8_Integer_false_plain, Ties: ties_i8_i8_Integer_false_plain}
 	}
 }
 
-func keyAt_i8_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Integer_false_plain(s, slot))
+		k := i8.Load(keyAt_i8_i8_Integer_false_plain(s, slot))
 		x := i8.Xor(k, flip)
-		if class_i8_Integer_false_plain == kernel.Truth {
+		if class_i8_i8_Integer_false_plain == kernel.Truth {
 			x = i8.Add(x, one)
-		} else if class_i8_Integer_false_plain == kernel.Float {
+		} else if class_i8_i8_Integer_false_plain == kernel.Float {
 			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
 			x = i8.Or(i8.WithSign(k, k), sign)
 		}
-		i8.Store(keyAt_i8_Integer_false_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Integer_false_plain(s, slot), x)
 	}
 	i8.Leave()
 }
 
-func ties_i8_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Integer_false_plain(s, group)))
+		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Integer_false_plain(s, group)))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Integer_false_plain(s, group*t.Pitch+column))
+					best = i8.Load(keyAt_i8_i8_Integer_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Integer_false_plain == kernel.Integer {
+					if class_i8_i8_Integer_false_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Integer_false_plain == kernel.Truth {
+					if class_i8_i8_Integer_false_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
@@ -462,191 +678,293 @@ func ties_i8_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 	i8.Leave()
 }
 
-const block_i8_Integer_true_plain = 8
+const block_i8_i8_Integer_true_plain = 8
 
-func across_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_true_plain && k < 0 {
+			k = lowest_i8_i8_Integer_true_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_true_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_true_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Integer_true_plain {
+		for first := 0; first < t.Rows; first += block_i8_i8_Integer_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Integer_true_plain(s, slot))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Integer_true_plain {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_true_plain {
+							return i8.Select(i8.Greater(x, best), x, best)
+						}
+						return i8.Max(best, x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Integer_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Integer_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+						if indexed_i8_i8_Integer_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 				}
+				old, found := i8.Load(keyAt_i8_i8_Integer_true_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_plain {
+						return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					own := i8.Prefix(left)
+					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				i8.Store(keyAt_i8_Integer_true_plain(s, slot), best)
-				if indexed_i8_Integer_true_plain && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				if sum = i8.Add(sum, blockSum); native_i8_i8_Integer_true_plain && i8.Any(i8.Equal(best, floor)) {
+					i8.Leave()
+					return false
+				}
+				i8.Store(keyAt_i8_i8_Integer_true_plain(s, slot), i8.Max(old, found))
+				if beats := i8.Greater(found, old); indexed_i8_i8_Integer_true_plain && i8.Any(beats) {
+					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
 						{
@@ -659,20 +977,35 @@ func across_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
-const streams_i8_Integer_true_plain = 4
+const streams_i8_i8_Integer_true_plain = 4
 
-func along_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Integer_true_plain * i8.Bytes
+	stream, own := whole/streams_i8_i8_Integer_true_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_true_plain && k < 0 {
+			k = lowest_i8_i8_Integer_true_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_true_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_true_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Integer_true_plain(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Integer_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -681,111 +1014,191 @@ func along_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Integer_true_plain)
+					most_0 = floor
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Integer_true_plain)
+					most_1 = floor
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Integer_true_plain)
+					most_2 = floor
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Integer_true_plain)
+					most_3 = floor
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
-				if class_i8_Integer_true_plain == kernel.Integer {
-					return i8.Xor(x, flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
 				}
-				size := i8.And(x, magnitude)
-				if class_i8_Integer_true_plain == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i8_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Integer_true_plain == kernel.Integer {
+					if class_i8_i8_Integer_true_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Integer_true_plain == kernel.Truth {
+					if class_i8_i8_Integer_true_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(floor, i8.Select(own, x, floor))
+			rowSum := i8.Keep(own, x)
+			for p := unsafe.Add(start, streams_i8_i8_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Integer_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Integer_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Integer_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Integer_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
-				if class_i8_Integer_true_plain == kernel.Truth {
+				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
+				if class_i8_i8_Integer_true_plain == kernel.Truth {
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
-			if !indexed_i8_Integer_true_plain {
+			sum = i8.Add(sum, rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_plain {
+					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
+			if native_i8_i8_Integer_true_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Integer_true_plain {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Integer_true_plain
+			}(rule) {
+				i8.Leave()
+				return false
+			}
+			if !indexed_i8_i8_Integer_true_plain {
 				*best = max(*best, top)
 				continue
 			}
@@ -793,24 +1206,29 @@ func along_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Integer_true_plain && k < 0 {
+					k = lowest_i8_i8_Integer_true_plain - k
+				}
+				return i8.FromBits(i8.Splat(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_Integer_true_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_true_plain - 2 - 0) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_Integer_true_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_true_plain - 2 - 1) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_Integer_true_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_true_plain - 2 - 2) * stream
 						}
 					}
 				}
@@ -818,15 +1236,20 @@ func along_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_Integer_true_plain == kernel.Integer {
-						return i8.Xor(x, flip)
+					if native_i8_i8_Integer_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
 					}
-					size := i8.And(x, magnitude)
-					if class_i8_Integer_true_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -837,70 +1260,77 @@ func along_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Integer_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
 const (
-	class_i8_Integer_true_plain   = kernel.Integer
-	indexed_i8_Integer_true_plain = true
+	class_i8_i8_Integer_true_plain   = kernel.Integer
+	indexed_i8_i8_Integer_true_plain = true
 )
 
-const lowest_i8_Integer_true_plain = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Integer_true_plain = -1 << (8*i8.Size - 1)
+	native_i8_i8_Integer_true_plain = class_i8_i8_Integer_true_plain == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Integer_true_plain]
-	if indexed_i8_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Integer_true_plain, Across: across_i8_Integer_true_plain}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_true_plain]
+	if indexed_i8_i8_Integer_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_true_plain, Across: across_i8_i8_Integer_true_plain}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Integer_true_plain, Across: across_i8_Integer_true_plain, Values: values_i8_Integer_true_plain, Ties: ties_i8_Integer_true_plain}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_true_plain, Across: across_i8_i8_Integer_true_plain, Values: values_i8_i8_Integer_true_plain, Ties: ties_i8_i8_Integer_true_plain}
 	}
 }
 
-func keyAt_i8_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Integer_true_plain(s, slot))
+		k := i8.Load(keyAt_i8_i8_Integer_true_plain(s, slot))
 		x := i8.Xor(k, flip)
-		if class_i8_Integer_true_plain == kernel.Truth {
+		if class_i8_i8_Integer_true_plain == kernel.Truth {
 			x = i8.Add(x, one)
-		} else if class_i8_Integer_true_plain == kernel.Float {
+		} else if class_i8_i8_Integer_true_plain == kernel.Float {
 			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
 			x = i8.Or(i8.WithSign(k, k), sign)
 		}
-		i8.Store(keyAt_i8_Integer_true_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Integer_true_plain(s, slot), x)
 	}
 	i8.Leave()
 }
 
-func ties_i8_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Integer_true_plain(s, group)))
+		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Integer_true_plain(s, group)))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Integer_true_plain(s, group*t.Pitch+column))
+					best = i8.Load(keyAt_i8_i8_Integer_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Integer_true_plain == kernel.Integer {
+					if class_i8_i8_Integer_true_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Integer_true_plain == kernel.Truth {
+					if class_i8_i8_Integer_true_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
@@ -913,5603 +1343,293 @@ func ties_i8_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 	i8.Leave()
 }
 
-const block_i16_Integer_false_plain = 8
+const block_i8_i8_Truth_false_plain = 8
 
-func across_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i16.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_Integer_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Integer_false_plain(s, slot))
-				best, winner, row, q := old, i16.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
-				}
-				i16.Store(keyAt_i16_Integer_false_plain(s, slot), best)
-				if indexed_i16_Integer_false_plain && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const streams_i16_Integer_false_plain = 4
-
-func along_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	stream := whole / streams_i16_Integer_false_plain * i16.Bytes
-	for group := range t.Groups {
-		best := (*i16.Elem)(keyAt_i16_Integer_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
-			var most_0, most_1, most_2, most_3 i16.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i16.Splat(lowest_i16_Integer_false_plain)
-				}
-				{
-					most_1 = i16.Splat(lowest_i16_Integer_false_plain)
-				}
-				{
-					most_2 = i16.Splat(lowest_i16_Integer_false_plain)
-				}
-				{
-					most_3 = i16.Splat(lowest_i16_Integer_false_plain)
-				}
-			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
-				if class_i16_Integer_false_plain == kernel.Integer {
-					return i16.Xor(x, flip)
-				}
-				size := i16.And(x, magnitude)
-				if class_i16_Integer_false_plain == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i16_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Integer_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Integer_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i16_Integer_false_plain == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
-				}
-			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
-			if !indexed_i16_Integer_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i16.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_Integer_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_Integer_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_Integer_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Integer_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Integer_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
-					column = min(column, from/i16.Size+i16.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const (
-	class_i16_Integer_false_plain   = kernel.Integer
-	indexed_i16_Integer_false_plain = false
-)
-
-const lowest_i16_Integer_false_plain = -1 << (8*i16.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_Integer_false_plain]
-	if indexed_i16_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_Integer_false_plain, Across: across_i16_Integer_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_Integer_false_plain, Across: across_i16_Integer_false_plain, Values: values_i16_Integer_false_plain, Ties: ties_i16_Integer_false_plain}
-	}
-}
-
-func keyAt_i16_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i16.Size)
-}
-
-func values_i16_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Integer_false_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_Integer_false_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_Integer_false_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_Integer_false_plain(s, slot), x)
-	}
-	i16.Leave()
-}
-
-func ties_i16_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Integer_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
-				if !alongRows {
-					best = i16.Load(keyAt_i16_Integer_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Integer_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Integer_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
-		}
-	}
-	i16.Leave()
-}
-
-const block_i16_Integer_true_plain = 8
-
-func across_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i16.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_Integer_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Integer_true_plain(s, slot))
-				best, winner, row, q := old, i16.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Integer_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
-				}
-				i16.Store(keyAt_i16_Integer_true_plain(s, slot), best)
-				if indexed_i16_Integer_true_plain && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const streams_i16_Integer_true_plain = 4
-
-func along_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	stream := whole / streams_i16_Integer_true_plain * i16.Bytes
-	for group := range t.Groups {
-		best := (*i16.Elem)(keyAt_i16_Integer_true_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
-			var most_0, most_1, most_2, most_3 i16.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i16.Splat(lowest_i16_Integer_true_plain)
-				}
-				{
-					most_1 = i16.Splat(lowest_i16_Integer_true_plain)
-				}
-				{
-					most_2 = i16.Splat(lowest_i16_Integer_true_plain)
-				}
-				{
-					most_3 = i16.Splat(lowest_i16_Integer_true_plain)
-				}
-			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
-				if class_i16_Integer_true_plain == kernel.Integer {
-					return i16.Xor(x, flip)
-				}
-				size := i16.And(x, magnitude)
-				if class_i16_Integer_true_plain == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i16_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Integer_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Integer_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Integer_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Integer_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i16_Integer_true_plain == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
-				}
-			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
-			if !indexed_i16_Integer_true_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i16.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_Integer_true_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_Integer_true_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_Integer_true_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Integer_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Integer_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
-					column = min(column, from/i16.Size+i16.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const (
-	class_i16_Integer_true_plain   = kernel.Integer
-	indexed_i16_Integer_true_plain = true
-)
-
-const lowest_i16_Integer_true_plain = -1 << (8*i16.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_Integer_true_plain]
-	if indexed_i16_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_Integer_true_plain, Across: across_i16_Integer_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_Integer_true_plain, Across: across_i16_Integer_true_plain, Values: values_i16_Integer_true_plain, Ties: ties_i16_Integer_true_plain}
-	}
-}
-
-func keyAt_i16_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i16.Size)
-}
-
-func values_i16_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Integer_true_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_Integer_true_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_Integer_true_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_Integer_true_plain(s, slot), x)
-	}
-	i16.Leave()
-}
-
-func ties_i16_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Integer_true_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
-				if !alongRows {
-					best = i16.Load(keyAt_i16_Integer_true_plain(s, group*t.Pitch+column))
-				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Integer_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Integer_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
-		}
-	}
-	i16.Leave()
-}
-
-const block_i32_Integer_false_plain = 8
-
-func across_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i32.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_Integer_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Integer_false_plain(s, slot))
-				best, winner, row, q := old, i32.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
-				}
-				i32.Store(keyAt_i32_Integer_false_plain(s, slot), best)
-				if indexed_i32_Integer_false_plain && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const streams_i32_Integer_false_plain = 4
-
-func along_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	stream := whole / streams_i32_Integer_false_plain * i32.Bytes
-	for group := range t.Groups {
-		best := (*i32.Elem)(keyAt_i32_Integer_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
-			var most_0, most_1, most_2, most_3 i32.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i32.Splat(lowest_i32_Integer_false_plain)
-				}
-				{
-					most_1 = i32.Splat(lowest_i32_Integer_false_plain)
-				}
-				{
-					most_2 = i32.Splat(lowest_i32_Integer_false_plain)
-				}
-				{
-					most_3 = i32.Splat(lowest_i32_Integer_false_plain)
-				}
-			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
-				if class_i32_Integer_false_plain == kernel.Integer {
-					return i32.Xor(x, flip)
-				}
-				size := i32.And(x, magnitude)
-				if class_i32_Integer_false_plain == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i32_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Integer_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Integer_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i32_Integer_false_plain == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
-				}
-			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
-			if !indexed_i32_Integer_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i32.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_Integer_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_Integer_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_Integer_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Integer_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Integer_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
-					column = min(column, from/i32.Size+i32.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const (
-	class_i32_Integer_false_plain   = kernel.Integer
-	indexed_i32_Integer_false_plain = false
-)
-
-const lowest_i32_Integer_false_plain = -1 << (8*i32.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_Integer_false_plain]
-	if indexed_i32_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_Integer_false_plain, Across: across_i32_Integer_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_Integer_false_plain, Across: across_i32_Integer_false_plain, Values: values_i32_Integer_false_plain, Ties: ties_i32_Integer_false_plain}
-	}
-}
-
-func keyAt_i32_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i32.Size)
-}
-
-func values_i32_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Integer_false_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_Integer_false_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_Integer_false_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_Integer_false_plain(s, slot), x)
-	}
-	i32.Leave()
-}
-
-func ties_i32_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Integer_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
-				if !alongRows {
-					best = i32.Load(keyAt_i32_Integer_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Integer_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Integer_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
-		}
-	}
-	i32.Leave()
-}
-
-const block_i32_Integer_true_plain = 8
-
-func across_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i32.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_Integer_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Integer_true_plain(s, slot))
-				best, winner, row, q := old, i32.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Integer_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
-				}
-				i32.Store(keyAt_i32_Integer_true_plain(s, slot), best)
-				if indexed_i32_Integer_true_plain && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const streams_i32_Integer_true_plain = 4
-
-func along_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	stream := whole / streams_i32_Integer_true_plain * i32.Bytes
-	for group := range t.Groups {
-		best := (*i32.Elem)(keyAt_i32_Integer_true_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
-			var most_0, most_1, most_2, most_3 i32.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i32.Splat(lowest_i32_Integer_true_plain)
-				}
-				{
-					most_1 = i32.Splat(lowest_i32_Integer_true_plain)
-				}
-				{
-					most_2 = i32.Splat(lowest_i32_Integer_true_plain)
-				}
-				{
-					most_3 = i32.Splat(lowest_i32_Integer_true_plain)
-				}
-			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
-				if class_i32_Integer_true_plain == kernel.Integer {
-					return i32.Xor(x, flip)
-				}
-				size := i32.And(x, magnitude)
-				if class_i32_Integer_true_plain == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i32_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Integer_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Integer_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Integer_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Integer_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i32_Integer_true_plain == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
-				}
-			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
-			if !indexed_i32_Integer_true_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i32.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_Integer_true_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_Integer_true_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_Integer_true_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Integer_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Integer_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
-					column = min(column, from/i32.Size+i32.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const (
-	class_i32_Integer_true_plain   = kernel.Integer
-	indexed_i32_Integer_true_plain = true
-)
-
-const lowest_i32_Integer_true_plain = -1 << (8*i32.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_Integer_true_plain]
-	if indexed_i32_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_Integer_true_plain, Across: across_i32_Integer_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_Integer_true_plain, Across: across_i32_Integer_true_plain, Values: values_i32_Integer_true_plain, Ties: ties_i32_Integer_true_plain}
-	}
-}
-
-func keyAt_i32_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i32.Size)
-}
-
-func values_i32_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Integer_true_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_Integer_true_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_Integer_true_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_Integer_true_plain(s, slot), x)
-	}
-	i32.Leave()
-}
-
-func ties_i32_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Integer_true_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
-				if !alongRows {
-					best = i32.Load(keyAt_i32_Integer_true_plain(s, group*t.Pitch+column))
-				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Integer_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Integer_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
-		}
-	}
-	i32.Leave()
-}
-
-const block_i64_Integer_false_plain = 8
-
-func across_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i64.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_Integer_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Integer_false_plain(s, slot))
-				best, winner, row, q := old, i64.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
-				}
-				i64.Store(keyAt_i64_Integer_false_plain(s, slot), best)
-				if indexed_i64_Integer_false_plain && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const streams_i64_Integer_false_plain = 4
-
-func along_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	stream := whole / streams_i64_Integer_false_plain * i64.Bytes
-	for group := range t.Groups {
-		best := (*i64.Elem)(keyAt_i64_Integer_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
-			var most_0, most_1, most_2, most_3 i64.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i64.Splat(lowest_i64_Integer_false_plain)
-				}
-				{
-					most_1 = i64.Splat(lowest_i64_Integer_false_plain)
-				}
-				{
-					most_2 = i64.Splat(lowest_i64_Integer_false_plain)
-				}
-				{
-					most_3 = i64.Splat(lowest_i64_Integer_false_plain)
-				}
-			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
-				if class_i64_Integer_false_plain == kernel.Integer {
-					return i64.Xor(x, flip)
-				}
-				size := i64.And(x, magnitude)
-				if class_i64_Integer_false_plain == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i64_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Integer_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Integer_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i64_Integer_false_plain == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
-				}
-			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
-			if !indexed_i64_Integer_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i64.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_Integer_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_Integer_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_Integer_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Integer_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Integer_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
-					column = min(column, from/i64.Size+i64.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const (
-	class_i64_Integer_false_plain   = kernel.Integer
-	indexed_i64_Integer_false_plain = false
-)
-
-const lowest_i64_Integer_false_plain = -1 << (8*i64.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_Integer_false_plain]
-	if indexed_i64_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_Integer_false_plain, Across: across_i64_Integer_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_Integer_false_plain, Across: across_i64_Integer_false_plain, Values: values_i64_Integer_false_plain, Ties: ties_i64_Integer_false_plain}
-	}
-}
-
-func keyAt_i64_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i64.Size)
-}
-
-func values_i64_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Integer_false_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_Integer_false_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_Integer_false_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_Integer_false_plain(s, slot), x)
-	}
-	i64.Leave()
-}
-
-func ties_i64_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Integer_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
-				if !alongRows {
-					best = i64.Load(keyAt_i64_Integer_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Integer_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Integer_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
-		}
-	}
-	i64.Leave()
-}
-
-const block_i64_Integer_true_plain = 8
-
-func across_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i64.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_Integer_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Integer_true_plain(s, slot))
-				best, winner, row, q := old, i64.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Integer_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
-				}
-				i64.Store(keyAt_i64_Integer_true_plain(s, slot), best)
-				if indexed_i64_Integer_true_plain && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const streams_i64_Integer_true_plain = 4
-
-func along_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	stream := whole / streams_i64_Integer_true_plain * i64.Bytes
-	for group := range t.Groups {
-		best := (*i64.Elem)(keyAt_i64_Integer_true_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
-			var most_0, most_1, most_2, most_3 i64.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i64.Splat(lowest_i64_Integer_true_plain)
-				}
-				{
-					most_1 = i64.Splat(lowest_i64_Integer_true_plain)
-				}
-				{
-					most_2 = i64.Splat(lowest_i64_Integer_true_plain)
-				}
-				{
-					most_3 = i64.Splat(lowest_i64_Integer_true_plain)
-				}
-			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
-				if class_i64_Integer_true_plain == kernel.Integer {
-					return i64.Xor(x, flip)
-				}
-				size := i64.And(x, magnitude)
-				if class_i64_Integer_true_plain == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i64_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Integer_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Integer_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Integer_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Integer_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i64_Integer_true_plain == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
-				}
-			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
-			if !indexed_i64_Integer_true_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i64.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_Integer_true_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_Integer_true_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_Integer_true_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Integer_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Integer_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
-					column = min(column, from/i64.Size+i64.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const (
-	class_i64_Integer_true_plain   = kernel.Integer
-	indexed_i64_Integer_true_plain = true
-)
-
-const lowest_i64_Integer_true_plain = -1 << (8*i64.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_Integer_true_plain]
-	if indexed_i64_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_Integer_true_plain, Across: across_i64_Integer_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_Integer_true_plain, Across: across_i64_Integer_true_plain, Values: values_i64_Integer_true_plain, Ties: ties_i64_Integer_true_plain}
-	}
-}
-
-func keyAt_i64_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i64.Size)
-}
-
-func values_i64_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Integer_true_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_Integer_true_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_Integer_true_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_Integer_true_plain(s, slot), x)
-	}
-	i64.Leave()
-}
-
-func ties_i64_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Integer_true_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
-				if !alongRows {
-					best = i64.Load(keyAt_i64_Integer_true_plain(s, group*t.Pitch+column))
-				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Integer_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Integer_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
-		}
-	}
-	i64.Leave()
-}
-
-const block_i16_Float_false_plain = 8
-
-func across_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i16.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_Float_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Float_false_plain(s, slot))
-				best, winner, row, q := old, i16.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
-				}
-				i16.Store(keyAt_i16_Float_false_plain(s, slot), best)
-				if indexed_i16_Float_false_plain && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const streams_i16_Float_false_plain = 4
-
-func along_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	stream := whole / streams_i16_Float_false_plain * i16.Bytes
-	for group := range t.Groups {
-		best := (*i16.Elem)(keyAt_i16_Float_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
-			var most_0, most_1, most_2, most_3 i16.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i16.Splat(lowest_i16_Float_false_plain)
-				}
-				{
-					most_1 = i16.Splat(lowest_i16_Float_false_plain)
-				}
-				{
-					most_2 = i16.Splat(lowest_i16_Float_false_plain)
-				}
-				{
-					most_3 = i16.Splat(lowest_i16_Float_false_plain)
-				}
-			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
-				if class_i16_Float_false_plain == kernel.Integer {
-					return i16.Xor(x, flip)
-				}
-				size := i16.And(x, magnitude)
-				if class_i16_Float_false_plain == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i16_Float_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Float_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Float_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i16_Float_false_plain == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
-				}
-			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
-			if !indexed_i16_Float_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i16.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_Float_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_Float_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_Float_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Float_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Float_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
-					column = min(column, from/i16.Size+i16.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const (
-	class_i16_Float_false_plain   = kernel.Float
-	indexed_i16_Float_false_plain = false
-)
-
-const lowest_i16_Float_false_plain = -1 << (8*i16.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_Float_false_plain]
-	if indexed_i16_Float_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_Float_false_plain, Across: across_i16_Float_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_Float_false_plain, Across: across_i16_Float_false_plain, Values: values_i16_Float_false_plain, Ties: ties_i16_Float_false_plain}
-	}
-}
-
-func keyAt_i16_Float_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i16.Size)
-}
-
-func values_i16_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Float_false_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_Float_false_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_Float_false_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_Float_false_plain(s, slot), x)
-	}
-	i16.Leave()
-}
-
-func ties_i16_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Float_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
-				if !alongRows {
-					best = i16.Load(keyAt_i16_Float_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Float_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Float_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
-		}
-	}
-	i16.Leave()
-}
-
-const block_i16_Float_true_plain = 8
-
-func across_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i16.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_Float_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Float_true_plain(s, slot))
-				best, winner, row, q := old, i16.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Float_true_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
-				}
-				i16.Store(keyAt_i16_Float_true_plain(s, slot), best)
-				if indexed_i16_Float_true_plain && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const streams_i16_Float_true_plain = 4
-
-func along_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	stream := whole / streams_i16_Float_true_plain * i16.Bytes
-	for group := range t.Groups {
-		best := (*i16.Elem)(keyAt_i16_Float_true_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
-			var most_0, most_1, most_2, most_3 i16.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i16.Splat(lowest_i16_Float_true_plain)
-				}
-				{
-					most_1 = i16.Splat(lowest_i16_Float_true_plain)
-				}
-				{
-					most_2 = i16.Splat(lowest_i16_Float_true_plain)
-				}
-				{
-					most_3 = i16.Splat(lowest_i16_Float_true_plain)
-				}
-			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
-				if class_i16_Float_true_plain == kernel.Integer {
-					return i16.Xor(x, flip)
-				}
-				size := i16.And(x, magnitude)
-				if class_i16_Float_true_plain == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i16_Float_true_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Float_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Float_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Float_true_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Float_true_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i16_Float_true_plain == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
-				}
-			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
-			if !indexed_i16_Float_true_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i16.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_Float_true_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_Float_true_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_Float_true_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Float_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Float_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
-					column = min(column, from/i16.Size+i16.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const (
-	class_i16_Float_true_plain   = kernel.Float
-	indexed_i16_Float_true_plain = true
-)
-
-const lowest_i16_Float_true_plain = -1 << (8*i16.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_Float_true_plain]
-	if indexed_i16_Float_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_Float_true_plain, Across: across_i16_Float_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_Float_true_plain, Across: across_i16_Float_true_plain, Values: values_i16_Float_true_plain, Ties: ties_i16_Float_true_plain}
-	}
-}
-
-func keyAt_i16_Float_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i16.Size)
-}
-
-func values_i16_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Float_true_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_Float_true_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_Float_true_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_Float_true_plain(s, slot), x)
-	}
-	i16.Leave()
-}
-
-func ties_i16_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Float_true_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
-				if !alongRows {
-					best = i16.Load(keyAt_i16_Float_true_plain(s, group*t.Pitch+column))
-				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Float_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Float_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
-		}
-	}
-	i16.Leave()
-}
-
-const block_i32_Float_false_plain = 8
-
-func across_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i32.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_Float_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Float_false_plain(s, slot))
-				best, winner, row, q := old, i32.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
-				}
-				i32.Store(keyAt_i32_Float_false_plain(s, slot), best)
-				if indexed_i32_Float_false_plain && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const streams_i32_Float_false_plain = 4
-
-func along_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	stream := whole / streams_i32_Float_false_plain * i32.Bytes
-	for group := range t.Groups {
-		best := (*i32.Elem)(keyAt_i32_Float_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
-			var most_0, most_1, most_2, most_3 i32.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i32.Splat(lowest_i32_Float_false_plain)
-				}
-				{
-					most_1 = i32.Splat(lowest_i32_Float_false_plain)
-				}
-				{
-					most_2 = i32.Splat(lowest_i32_Float_false_plain)
-				}
-				{
-					most_3 = i32.Splat(lowest_i32_Float_false_plain)
-				}
-			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
-				if class_i32_Float_false_plain == kernel.Integer {
-					return i32.Xor(x, flip)
-				}
-				size := i32.And(x, magnitude)
-				if class_i32_Float_false_plain == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i32_Float_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Float_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Float_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i32_Float_false_plain == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
-				}
-			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
-			if !indexed_i32_Float_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i32.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_Float_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_Float_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_Float_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Float_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Float_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
-					column = min(column, from/i32.Size+i32.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const (
-	class_i32_Float_false_plain   = kernel.Float
-	indexed_i32_Float_false_plain = false
-)
-
-const lowest_i32_Float_false_plain = -1 << (8*i32.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_Float_false_plain]
-	if indexed_i32_Float_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_Float_false_plain, Across: across_i32_Float_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_Float_false_plain, Across: across_i32_Float_false_plain, Values: values_i32_Float_false_plain, Ties: ties_i32_Float_false_plain}
-	}
-}
-
-func keyAt_i32_Float_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i32.Size)
-}
-
-func values_i32_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Float_false_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_Float_false_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_Float_false_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_Float_false_plain(s, slot), x)
-	}
-	i32.Leave()
-}
-
-func ties_i32_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Float_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
-				if !alongRows {
-					best = i32.Load(keyAt_i32_Float_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Float_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Float_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
-		}
-	}
-	i32.Leave()
-}
-
-const block_i32_Float_true_plain = 8
-
-func across_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i32.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_Float_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Float_true_plain(s, slot))
-				best, winner, row, q := old, i32.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Float_true_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
-				}
-				i32.Store(keyAt_i32_Float_true_plain(s, slot), best)
-				if indexed_i32_Float_true_plain && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const streams_i32_Float_true_plain = 4
-
-func along_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	stream := whole / streams_i32_Float_true_plain * i32.Bytes
-	for group := range t.Groups {
-		best := (*i32.Elem)(keyAt_i32_Float_true_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
-			var most_0, most_1, most_2, most_3 i32.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i32.Splat(lowest_i32_Float_true_plain)
-				}
-				{
-					most_1 = i32.Splat(lowest_i32_Float_true_plain)
-				}
-				{
-					most_2 = i32.Splat(lowest_i32_Float_true_plain)
-				}
-				{
-					most_3 = i32.Splat(lowest_i32_Float_true_plain)
-				}
-			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
-				if class_i32_Float_true_plain == kernel.Integer {
-					return i32.Xor(x, flip)
-				}
-				size := i32.And(x, magnitude)
-				if class_i32_Float_true_plain == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i32_Float_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Float_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Float_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Float_true_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Float_true_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i32_Float_true_plain == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
-				}
-			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
-			if !indexed_i32_Float_true_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i32.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_Float_true_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_Float_true_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_Float_true_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Float_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Float_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
-					column = min(column, from/i32.Size+i32.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const (
-	class_i32_Float_true_plain   = kernel.Float
-	indexed_i32_Float_true_plain = true
-)
-
-const lowest_i32_Float_true_plain = -1 << (8*i32.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_Float_true_plain]
-	if indexed_i32_Float_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_Float_true_plain, Across: across_i32_Float_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_Float_true_plain, Across: across_i32_Float_true_plain, Values: values_i32_Float_true_plain, Ties: ties_i32_Float_true_plain}
-	}
-}
-
-func keyAt_i32_Float_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i32.Size)
-}
-
-func values_i32_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Float_true_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_Float_true_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_Float_true_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_Float_true_plain(s, slot), x)
-	}
-	i32.Leave()
-}
-
-func ties_i32_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Float_true_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
-				if !alongRows {
-					best = i32.Load(keyAt_i32_Float_true_plain(s, group*t.Pitch+column))
-				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Float_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Float_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
-		}
-	}
-	i32.Leave()
-}
-
-const block_i64_Float_false_plain = 8
-
-func across_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i64.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_Float_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Float_false_plain(s, slot))
-				best, winner, row, q := old, i64.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
-				}
-				i64.Store(keyAt_i64_Float_false_plain(s, slot), best)
-				if indexed_i64_Float_false_plain && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const streams_i64_Float_false_plain = 4
-
-func along_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	stream := whole / streams_i64_Float_false_plain * i64.Bytes
-	for group := range t.Groups {
-		best := (*i64.Elem)(keyAt_i64_Float_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
-			var most_0, most_1, most_2, most_3 i64.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i64.Splat(lowest_i64_Float_false_plain)
-				}
-				{
-					most_1 = i64.Splat(lowest_i64_Float_false_plain)
-				}
-				{
-					most_2 = i64.Splat(lowest_i64_Float_false_plain)
-				}
-				{
-					most_3 = i64.Splat(lowest_i64_Float_false_plain)
-				}
-			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
-				if class_i64_Float_false_plain == kernel.Integer {
-					return i64.Xor(x, flip)
-				}
-				size := i64.And(x, magnitude)
-				if class_i64_Float_false_plain == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i64_Float_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Float_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Float_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i64_Float_false_plain == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
-				}
-			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
-			if !indexed_i64_Float_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i64.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_Float_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_Float_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_Float_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Float_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Float_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
-					column = min(column, from/i64.Size+i64.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const (
-	class_i64_Float_false_plain   = kernel.Float
-	indexed_i64_Float_false_plain = false
-)
-
-const lowest_i64_Float_false_plain = -1 << (8*i64.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_Float_false_plain]
-	if indexed_i64_Float_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_Float_false_plain, Across: across_i64_Float_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_Float_false_plain, Across: across_i64_Float_false_plain, Values: values_i64_Float_false_plain, Ties: ties_i64_Float_false_plain}
-	}
-}
-
-func keyAt_i64_Float_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i64.Size)
-}
-
-func values_i64_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Float_false_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_Float_false_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_Float_false_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_Float_false_plain(s, slot), x)
-	}
-	i64.Leave()
-}
-
-func ties_i64_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Float_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
-				if !alongRows {
-					best = i64.Load(keyAt_i64_Float_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Float_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Float_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
-		}
-	}
-	i64.Leave()
-}
-
-const block_i64_Float_true_plain = 8
-
-func across_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i64.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_Float_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Float_true_plain(s, slot))
-				best, winner, row, q := old, i64.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Float_true_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
-				}
-				i64.Store(keyAt_i64_Float_true_plain(s, slot), best)
-				if indexed_i64_Float_true_plain && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const streams_i64_Float_true_plain = 4
-
-func along_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	stream := whole / streams_i64_Float_true_plain * i64.Bytes
-	for group := range t.Groups {
-		best := (*i64.Elem)(keyAt_i64_Float_true_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
-			var most_0, most_1, most_2, most_3 i64.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i64.Splat(lowest_i64_Float_true_plain)
-				}
-				{
-					most_1 = i64.Splat(lowest_i64_Float_true_plain)
-				}
-				{
-					most_2 = i64.Splat(lowest_i64_Float_true_plain)
-				}
-				{
-					most_3 = i64.Splat(lowest_i64_Float_true_plain)
-				}
-			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
-				if class_i64_Float_true_plain == kernel.Integer {
-					return i64.Xor(x, flip)
-				}
-				size := i64.And(x, magnitude)
-				if class_i64_Float_true_plain == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i64_Float_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Float_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Float_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Float_true_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Float_true_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i64_Float_true_plain == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
-				}
-			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
-			if !indexed_i64_Float_true_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i64.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_Float_true_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_Float_true_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_Float_true_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Float_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Float_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
-					column = min(column, from/i64.Size+i64.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const (
-	class_i64_Float_true_plain   = kernel.Float
-	indexed_i64_Float_true_plain = true
-)
-
-const lowest_i64_Float_true_plain = -1 << (8*i64.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_Float_true_plain]
-	if indexed_i64_Float_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_Float_true_plain, Across: across_i64_Float_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_Float_true_plain, Across: across_i64_Float_true_plain, Values: values_i64_Float_true_plain, Ties: ties_i64_Float_true_plain}
-	}
-}
-
-func keyAt_i64_Float_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i64.Size)
-}
-
-func values_i64_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Float_true_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_Float_true_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_Float_true_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_Float_true_plain(s, slot), x)
-	}
-	i64.Leave()
-}
-
-func ties_i64_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Float_true_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
-				if !alongRows {
-					best = i64.Load(keyAt_i64_Float_true_plain(s, group*t.Pitch+column))
-				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Float_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Float_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
-		}
-	}
-	i64.Leave()
-}
-
-const block_i8_Truth_false_plain = 8
-
-func across_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_false_plain && k < 0 {
+			k = lowest_i8_i8_Truth_false_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_false_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_false_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Truth_false_plain {
+		for first := 0; first < t.Rows; first += block_i8_i8_Truth_false_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Truth_false_plain(s, slot))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Truth_false_plain {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_false_plain {
+							return i8.Select(i8.Greater(x, best), x, best)
+						}
+						return i8.Max(best, x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_false_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+						if indexed_i8_i8_Truth_false_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 				}
+				old, found := i8.Load(keyAt_i8_i8_Truth_false_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_plain {
+						return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					own := i8.Prefix(left)
+					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				i8.Store(keyAt_i8_Truth_false_plain(s, slot), best)
-				if indexed_i8_Truth_false_plain && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				if sum = i8.Add(sum, blockSum); native_i8_i8_Truth_false_plain && i8.Any(i8.Equal(best, floor)) {
+					i8.Leave()
+					return false
+				}
+				i8.Store(keyAt_i8_i8_Truth_false_plain(s, slot), i8.Max(old, found))
+				if beats := i8.Greater(found, old); indexed_i8_i8_Truth_false_plain && i8.Any(beats) {
+					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
 						{
@@ -6522,20 +1642,35 @@ func across_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
-const streams_i8_Truth_false_plain = 4
+const streams_i8_i8_Truth_false_plain = 4
 
-func along_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Truth_false_plain * i8.Bytes
+	stream, own := whole/streams_i8_i8_Truth_false_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_false_plain && k < 0 {
+			k = lowest_i8_i8_Truth_false_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_false_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_false_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Truth_false_plain(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Truth_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -6544,111 +1679,191 @@ func along_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Truth_false_plain)
+					most_0 = floor
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Truth_false_plain)
+					most_1 = floor
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Truth_false_plain)
+					most_2 = floor
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Truth_false_plain)
+					most_3 = floor
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
-				if class_i8_Truth_false_plain == kernel.Integer {
-					return i8.Xor(x, flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
 				}
-				size := i8.And(x, magnitude)
-				if class_i8_Truth_false_plain == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i8_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Truth_false_plain == kernel.Integer {
+					if class_i8_i8_Truth_false_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Truth_false_plain == kernel.Truth {
+					if class_i8_i8_Truth_false_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(floor, i8.Select(own, x, floor))
+			rowSum := i8.Keep(own, x)
+			for p := unsafe.Add(start, streams_i8_i8_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_false_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_false_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_false_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_false_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
-				if class_i8_Truth_false_plain == kernel.Truth {
+				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
+				if class_i8_i8_Truth_false_plain == kernel.Truth {
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
-			if !indexed_i8_Truth_false_plain {
+			sum = i8.Add(sum, rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_plain {
+					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
+			if native_i8_i8_Truth_false_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Truth_false_plain {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Truth_false_plain
+			}(rule) {
+				i8.Leave()
+				return false
+			}
+			if !indexed_i8_i8_Truth_false_plain {
 				*best = max(*best, top)
 				continue
 			}
@@ -6656,24 +1871,29 @@ func along_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Truth_false_plain && k < 0 {
+					k = lowest_i8_i8_Truth_false_plain - k
+				}
+				return i8.FromBits(i8.Splat(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_Truth_false_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_false_plain - 2 - 0) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_Truth_false_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_false_plain - 2 - 1) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_Truth_false_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_false_plain - 2 - 2) * stream
 						}
 					}
 				}
@@ -6681,15 +1901,20 @@ func along_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_Truth_false_plain == kernel.Integer {
-						return i8.Xor(x, flip)
+					if native_i8_i8_Truth_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
 					}
-					size := i8.And(x, magnitude)
-					if class_i8_Truth_false_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -6700,70 +1925,77 @@ func along_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
 const (
-	class_i8_Truth_false_plain   = kernel.Truth
-	indexed_i8_Truth_false_plain = false
+	class_i8_i8_Truth_false_plain   = kernel.Truth
+	indexed_i8_i8_Truth_false_plain = false
 )
 
-const lowest_i8_Truth_false_plain = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Truth_false_plain = -1 << (8*i8.Size - 1)
+	native_i8_i8_Truth_false_plain = class_i8_i8_Truth_false_plain == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Truth_false_plain]
-	if indexed_i8_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Truth_false_plain, Across: across_i8_Truth_false_plain}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_false_plain]
+	if indexed_i8_i8_Truth_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_false_plain, Across: across_i8_i8_Truth_false_plain}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Truth_false_plain, Across: across_i8_Truth_false_plain, Values: values_i8_Truth_false_plain, Ties: ties_i8_Truth_false_plain}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_false_plain, Across: across_i8_i8_Truth_false_plain, Values: values_i8_i8_Truth_false_plain, Ties: ties_i8_i8_Truth_false_plain}
 	}
 }
 
-func keyAt_i8_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Truth_false_plain(s, slot))
+		k := i8.Load(keyAt_i8_i8_Truth_false_plain(s, slot))
 		x := i8.Xor(k, flip)
-		if class_i8_Truth_false_plain == kernel.Truth {
+		if class_i8_i8_Truth_false_plain == kernel.Truth {
 			x = i8.Add(x, one)
-		} else if class_i8_Truth_false_plain == kernel.Float {
+		} else if class_i8_i8_Truth_false_plain == kernel.Float {
 			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
 			x = i8.Or(i8.WithSign(k, k), sign)
 		}
-		i8.Store(keyAt_i8_Truth_false_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Truth_false_plain(s, slot), x)
 	}
 	i8.Leave()
 }
 
-func ties_i8_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Truth_false_plain(s, group)))
+		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Truth_false_plain(s, group)))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Truth_false_plain(s, group*t.Pitch+column))
+					best = i8.Load(keyAt_i8_i8_Truth_false_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Truth_false_plain == kernel.Integer {
+					if class_i8_i8_Truth_false_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Truth_false_plain == kernel.Truth {
+					if class_i8_i8_Truth_false_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
@@ -6776,1544 +2008,293 @@ func ties_i8_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.E
 	i8.Leave()
 }
 
-const block_i16_Truth_false_plain = 8
+const block_i8_i8_Truth_true_plain = 8
 
-func across_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i16.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_Truth_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i16.Lanes {
-				old := i16.Load(keyAt_i16_Truth_false_plain(s, slot))
-				best, winner, row, q := old, i16.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_Truth_false_plain {
-							winner, row = i16.Select(i16.Greater(x, best), row, winner), i16.Add(row, one)
-						}
-						if best = i16.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i16.Lanes {
-					best, winner = i16.Select(i16.Prefix(left), best, old), i16.Keep(i16.Prefix(left), winner)
-				}
-				i16.Store(keyAt_i16_Truth_false_plain(s, slot), best)
-				if indexed_i16_Truth_false_plain && i16.Any(i16.Greater(winner, i16.Zero())) {
-					i16.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const streams_i16_Truth_false_plain = 4
-
-func along_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	stream := whole / streams_i16_Truth_false_plain * i16.Bytes
-	for group := range t.Groups {
-		best := (*i16.Elem)(keyAt_i16_Truth_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
-			var most_0, most_1, most_2, most_3 i16.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i16.Splat(lowest_i16_Truth_false_plain)
-				}
-				{
-					most_1 = i16.Splat(lowest_i16_Truth_false_plain)
-				}
-				{
-					most_2 = i16.Splat(lowest_i16_Truth_false_plain)
-				}
-				{
-					most_3 = i16.Splat(lowest_i16_Truth_false_plain)
-				}
-			}
-			most_3 = i16.Select(i16.Prefix(t.Width-whole*i16.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				x := i16.Load(p)
-				if class_i16_Truth_false_plain == kernel.Integer {
-					return i16.Xor(x, flip)
-				}
-				size := i16.And(x, magnitude)
-				if class_i16_Truth_false_plain == kernel.Truth {
-					return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-				}
-				return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i16_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Truth_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Truth_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i16.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i16.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i16.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i16.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-							x := i16.Load(p)
-							if class_i16_Truth_false_plain == kernel.Integer {
-								return i16.Xor(x, flip)
-							}
-							size := i16.And(x, magnitude)
-							if class_i16_Truth_false_plain == kernel.Truth {
-								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-							}
-							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i16_Truth_false_plain == kernel.Truth {
-					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
-				}
-			}
-			front := i16.Max(most_0, most_1)
-			top := i16.MaxLane(i16.Max(front, i16.Max(most_2, most_3)))
-			if !indexed_i16_Truth_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i16.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_Truth_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_Truth_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_Truth_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
-				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Truth_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Truth_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
-					column = min(column, from/i16.Size+i16.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i16.Leave()
-}
-
-const (
-	class_i16_Truth_false_plain   = kernel.Truth
-	indexed_i16_Truth_false_plain = false
-)
-
-const lowest_i16_Truth_false_plain = -1 << (8*i16.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_Truth_false_plain]
-	if indexed_i16_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_Truth_false_plain, Across: across_i16_Truth_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_Truth_false_plain, Across: across_i16_Truth_false_plain, Values: values_i16_Truth_false_plain, Ties: ties_i16_Truth_false_plain}
-	}
-}
-
-func keyAt_i16_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i16.Size)
-}
-
-func values_i16_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_Truth_false_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_Truth_false_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_Truth_false_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_Truth_false_plain(s, slot), x)
-	}
-	i16.Leave()
-}
-
-func ties_i16_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
-		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
-			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
-	}(rule)
-	one := i16.Splat(1)
-	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_Truth_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
-				if !alongRows {
-					best = i16.Load(keyAt_i16_Truth_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_Truth_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_Truth_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
-		}
-	}
-	i16.Leave()
-}
-
-const block_i32_Truth_false_plain = 8
-
-func across_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i32.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_Truth_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i32.Lanes {
-				old := i32.Load(keyAt_i32_Truth_false_plain(s, slot))
-				best, winner, row, q := old, i32.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_Truth_false_plain {
-							winner, row = i32.Select(i32.Greater(x, best), row, winner), i32.Add(row, one)
-						}
-						if best = i32.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i32.Lanes {
-					best, winner = i32.Select(i32.Prefix(left), best, old), i32.Keep(i32.Prefix(left), winner)
-				}
-				i32.Store(keyAt_i32_Truth_false_plain(s, slot), best)
-				if indexed_i32_Truth_false_plain && i32.Any(i32.Greater(winner, i32.Zero())) {
-					i32.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const streams_i32_Truth_false_plain = 4
-
-func along_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	stream := whole / streams_i32_Truth_false_plain * i32.Bytes
-	for group := range t.Groups {
-		best := (*i32.Elem)(keyAt_i32_Truth_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
-			var most_0, most_1, most_2, most_3 i32.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i32.Splat(lowest_i32_Truth_false_plain)
-				}
-				{
-					most_1 = i32.Splat(lowest_i32_Truth_false_plain)
-				}
-				{
-					most_2 = i32.Splat(lowest_i32_Truth_false_plain)
-				}
-				{
-					most_3 = i32.Splat(lowest_i32_Truth_false_plain)
-				}
-			}
-			most_3 = i32.Select(i32.Prefix(t.Width-whole*i32.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				x := i32.Load(p)
-				if class_i32_Truth_false_plain == kernel.Integer {
-					return i32.Xor(x, flip)
-				}
-				size := i32.And(x, magnitude)
-				if class_i32_Truth_false_plain == kernel.Truth {
-					return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-				}
-				return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i32_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Truth_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Truth_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i32.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i32.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i32.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i32.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-							x := i32.Load(p)
-							if class_i32_Truth_false_plain == kernel.Integer {
-								return i32.Xor(x, flip)
-							}
-							size := i32.And(x, magnitude)
-							if class_i32_Truth_false_plain == kernel.Truth {
-								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-							}
-							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i32_Truth_false_plain == kernel.Truth {
-					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
-				}
-			}
-			front := i32.Max(most_0, most_1)
-			top := i32.MaxLane(i32.Max(front, i32.Max(most_2, most_3)))
-			if !indexed_i32_Truth_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i32.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_Truth_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_Truth_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_Truth_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
-				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Truth_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Truth_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
-					column = min(column, from/i32.Size+i32.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i32.Leave()
-}
-
-const (
-	class_i32_Truth_false_plain   = kernel.Truth
-	indexed_i32_Truth_false_plain = false
-)
-
-const lowest_i32_Truth_false_plain = -1 << (8*i32.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_Truth_false_plain]
-	if indexed_i32_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_Truth_false_plain, Across: across_i32_Truth_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_Truth_false_plain, Across: across_i32_Truth_false_plain, Values: values_i32_Truth_false_plain, Ties: ties_i32_Truth_false_plain}
-	}
-}
-
-func keyAt_i32_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i32.Size)
-}
-
-func values_i32_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_Truth_false_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_Truth_false_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_Truth_false_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_Truth_false_plain(s, slot), x)
-	}
-	i32.Leave()
-}
-
-func ties_i32_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
-		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
-			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
-	}(rule)
-	one := i32.Splat(1)
-	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_Truth_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
-				if !alongRows {
-					best = i32.Load(keyAt_i32_Truth_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_Truth_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_Truth_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
-		}
-	}
-	i32.Leave()
-}
-
-const block_i64_Truth_false_plain = 8
-
-func across_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	var spill [i64.Bytes + 16]byte
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
-	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_Truth_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
-			for left := width; left > 0; left -= i64.Lanes {
-				old := i64.Load(keyAt_i64_Truth_false_plain(s, slot))
-				best, winner, row, q := old, i64.Zero(), one, p
-				switch {
-				default:
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 0+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 1+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 2+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 3+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 4+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 5+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 6+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_Truth_false_plain {
-							winner, row = i64.Select(i64.Greater(x, best), row, winner), i64.Add(row, one)
-						}
-						if best = i64.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
-					}
-				}
-				if left < i64.Lanes {
-					best, winner = i64.Select(i64.Prefix(left), best, old), i64.Keep(i64.Prefix(left), winner)
-				}
-				i64.Store(keyAt_i64_Truth_false_plain(s, slot), best)
-				if indexed_i64_Truth_false_plain && i64.Any(i64.Greater(winner, i64.Zero())) {
-					i64.Store(unsafe.Pointer(&spill), winner)
-					switch {
-					default:
-						{
-							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
-							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
-						}
-					}
-				}
-				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const streams_i64_Truth_false_plain = 4
-
-func along_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	stream := whole / streams_i64_Truth_false_plain * i64.Bytes
-	for group := range t.Groups {
-		best := (*i64.Elem)(keyAt_i64_Truth_false_plain(s, group))
-		for row := range t.Rows {
-			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
-			var most_0, most_1, most_2, most_3 i64.Vec
-			_, _, _, _ = most_0, most_1, most_2, most_3
-			switch {
-			default:
-				{
-					most_0 = i64.Splat(lowest_i64_Truth_false_plain)
-				}
-				{
-					most_1 = i64.Splat(lowest_i64_Truth_false_plain)
-				}
-				{
-					most_2 = i64.Splat(lowest_i64_Truth_false_plain)
-				}
-				{
-					most_3 = i64.Splat(lowest_i64_Truth_false_plain)
-				}
-			}
-			most_3 = i64.Select(i64.Prefix(t.Width-whole*i64.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				x := i64.Load(p)
-				if class_i64_Truth_false_plain == kernel.Integer {
-					return i64.Xor(x, flip)
-				}
-				size := i64.And(x, magnitude)
-				if class_i64_Truth_false_plain == kernel.Truth {
-					return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-				}
-				return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i64_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Truth_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Truth_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}
-			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
-				q := p
-				switch {
-				default:
-					{
-						most_0 = i64.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_1 = i64.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_2 = i64.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-					{
-						most_3 = i64.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-							x := i64.Load(p)
-							if class_i64_Truth_false_plain == kernel.Integer {
-								return i64.Xor(x, flip)
-							}
-							size := i64.And(x, magnitude)
-							if class_i64_Truth_false_plain == kernel.Truth {
-								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-							}
-							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
-					}
-				}
-				if class_i64_Truth_false_plain == kernel.Truth {
-					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
-				}
-			}
-			front := i64.Max(most_0, most_1)
-			top := i64.MaxLane(i64.Max(front, i64.Max(most_2, most_3)))
-			if !indexed_i64_Truth_false_plain {
-				*best = max(*best, top)
-				continue
-			}
-			bestIndex := &s.Index.Ints()[group]
-			if top < *best || top == *best && index >= *bestIndex {
-				continue
-			}
-			wanted, from := i64.Splat(top), 0
-			if !stopped {
-				from = 3 * stream
-				switch {
-				default:
-					{
-						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_Truth_false_plain - 2 - 0) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_Truth_false_plain - 2 - 1) * stream
-						}
-					}
-					{
-						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_Truth_false_plain - 2 - 2) * stream
-						}
-					}
-				}
-			}
-			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
-				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Truth_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Truth_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
-					column = min(column, from/i64.Size+i64.First(found))
-					break
-				}
-			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
-				*best, *bestIndex = top, index
-			}
-		}
-	}
-	i64.Leave()
-}
-
-const (
-	class_i64_Truth_false_plain   = kernel.Truth
-	indexed_i64_Truth_false_plain = false
-)
-
-const lowest_i64_Truth_false_plain = -1 << (8*i64.Size - 1)
-
-func init() {
-	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_Truth_false_plain]
-	if indexed_i64_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_Truth_false_plain, Across: across_i64_Truth_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_Truth_false_plain, Across: across_i64_Truth_false_plain, Values: values_i64_Truth_false_plain, Ties: ties_i64_Truth_false_plain}
-	}
-}
-
-func keyAt_i64_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
-	return unsafe.Add(s.Key.At(0), slot*i64.Size)
-}
-
-func values_i64_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
-	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_Truth_false_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_Truth_false_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_Truth_false_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_Truth_false_plain(s, slot), x)
-	}
-	i64.Leave()
-}
-
-func ties_i64_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
-	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
-		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
-			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
-	}(rule)
-	one := i64.Splat(1)
-	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_Truth_false_plain(s, group)))
-		for row := range t.Rows {
-			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
-				if !alongRows {
-					best = i64.Load(keyAt_i64_Truth_false_plain(s, group*t.Pitch+column))
-				}
-				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_Truth_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_Truth_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
-			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
-		}
-	}
-	i64.Leave()
-}
-
-const block_i8_Truth_true_plain = 8
-
-func across_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_true_plain && k < 0 {
+			k = lowest_i8_i8_Truth_true_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_true_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_true_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_Truth_true_plain {
+		for first := 0; first < t.Rows; first += block_i8_i8_Truth_true_plain {
 			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
 			p, slot := t.Row(group, first), group*t.Pitch
 			for left := width; left > 0; left -= i8.Lanes {
-				old := i8.Load(keyAt_i8_Truth_true_plain(s, slot))
-				best, winner, row, q := old, i8.Zero(), one, p
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i8_i8_Truth_true_plain {
+					best = func(best, x i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_true_plain {
+							return i8.Select(i8.Greater(x, best), x, best)
+						}
+						return i8.Max(best, x)
+					}(floor, x)
+				}
 				switch {
 				default:
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 0+1 {
+						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 1+1 {
+						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 2+1 {
+						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 3+1 {
+						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 4+1 {
+						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 5+1 {
+						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
+							}
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i8_i8_Truth_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 					{
-						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
-							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
-						}
-						if best = i8.Max(best, x); rows == 6+1 {
+						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
+						q, row = unsafe.Add(q, stride), i8.Add(row, one)
 						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_Truth_true_plain {
-							winner, row = i8.Select(i8.Greater(x, best), row, winner), i8.Add(row, one)
+						if indexed_i8_i8_Truth_true_plain {
+							winner = i8.Select(i8.Greater(x, best), row, winner)
 						}
-						if best = i8.Max(best, x); rows == 7+1 {
-							break
-						}
-						q = unsafe.Add(q, stride)
+						best, blockSum = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), i8.Add(blockSum, x)
 					}
 				}
+				old, found := i8.Load(keyAt_i8_i8_Truth_true_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_plain {
+						return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+					}
+					return i8.ToBits(x)
+				}(best, magnitude)
 				if left < i8.Lanes {
-					best, winner = i8.Select(i8.Prefix(left), best, old), i8.Keep(i8.Prefix(left), winner)
+					own := i8.Prefix(left)
+					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				i8.Store(keyAt_i8_Truth_true_plain(s, slot), best)
-				if indexed_i8_Truth_true_plain && i8.Any(i8.Greater(winner, i8.Zero())) {
-					i8.Store(unsafe.Pointer(&spill), winner)
+				if sum = i8.Add(sum, blockSum); native_i8_i8_Truth_true_plain && i8.Any(i8.Equal(best, floor)) {
+					i8.Leave()
+					return false
+				}
+				i8.Store(keyAt_i8_i8_Truth_true_plain(s, slot), i8.Max(old, found))
+				if beats := i8.Greater(found, old); indexed_i8_i8_Truth_true_plain && i8.Any(beats) {
+					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
 						{
@@ -8326,20 +2307,35 @@ func across_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
-const streams_i8_Truth_true_plain = 4
+const streams_i8_i8_Truth_true_plain = 4
 
-func along_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / streams_i8_Truth_true_plain * i8.Bytes
+	stream, own := whole/streams_i8_i8_Truth_true_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_true_plain && k < 0 {
+			k = lowest_i8_i8_Truth_true_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_true_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_true_plain
+	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		best := (*i8.Elem)(keyAt_i8_Truth_true_plain(s, group))
+		best := (*i8.Elem)(keyAt_i8_i8_Truth_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*i8.Bytes)
@@ -8348,111 +2344,191 @@ func along_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			switch {
 			default:
 				{
-					most_0 = i8.Splat(lowest_i8_Truth_true_plain)
+					most_0 = floor
 				}
 				{
-					most_1 = i8.Splat(lowest_i8_Truth_true_plain)
+					most_1 = floor
 				}
 				{
-					most_2 = i8.Splat(lowest_i8_Truth_true_plain)
+					most_2 = floor
 				}
 				{
-					most_3 = i8.Splat(lowest_i8_Truth_true_plain)
+					most_3 = floor
 				}
 			}
-			most_3 = i8.Select(i8.Prefix(t.Width-whole*i8.Lanes), func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				x := i8.Load(p)
-				if class_i8_Truth_true_plain == kernel.Integer {
-					return i8.Xor(x, flip)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
 				}
-				size := i8.And(x, magnitude)
-				if class_i8_Truth_true_plain == kernel.Truth {
-					return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-				}
-				return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-			}(last, flip, magnitude, infinity, nan), most_0)
-			for p := unsafe.Add(start, streams_i8_Truth_true_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Truth_true_plain == kernel.Integer {
+					if class_i8_i8_Truth_true_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Truth_true_plain == kernel.Truth {
+					if class_i8_i8_Truth_true_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(floor, i8.Select(own, x, floor))
+			rowSum := i8.Keep(own, x)
+			for p := unsafe.Add(start, streams_i8_i8_Truth_true_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+				var x_0, x_1, x_2, x_3 i8.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
 				switch {
 				default:
 					{
-						most_0 = i8.Max(most_0, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
 					}
 					{
-						most_1 = i8.Max(most_1, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
 					}
 					{
-						most_2 = i8.Max(most_2, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
 					}
 					{
-						most_3 = i8.Max(most_3, func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-							x := i8.Load(p)
-							if class_i8_Truth_true_plain == kernel.Integer {
-								return i8.Xor(x, flip)
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.FromBits(i8.Xor(i8.Load(p), flip))
 							}
-							size := i8.And(x, magnitude)
-							if class_i8_Truth_true_plain == kernel.Truth {
-								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+								x := i8.Load(p)
+								if class_i8_i8_Truth_true_plain == kernel.Integer {
+									return i8.Xor(x, flip)
+								}
+								size := i8.And(x, magnitude)
+								if class_i8_i8_Truth_true_plain == kernel.Truth {
+									return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+								}
+								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i8.Vec) i8.Vec {
+							if native_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
 							}
-							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-						}(q, flip, magnitude, infinity, nan))
-						q = unsafe.Add(q, stream)
+							return i8.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
 					}
 				}
-				if class_i8_Truth_true_plain == kernel.Truth {
+				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
+				if class_i8_i8_Truth_true_plain == kernel.Truth {
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			front := i8.Max(most_0, most_1)
-			top := i8.MaxLane(i8.Max(front, i8.Max(most_2, most_3)))
-			if !indexed_i8_Truth_true_plain {
+			sum = i8.Add(sum, rowSum)
+			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_plain {
+					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
+				}
+				return i8.ToBits(x)
+			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
+			if native_i8_i8_Truth_true_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+				if native_i8_i8_Truth_true_plain {
+					return -i8.Elem(rule.Infinity)
+				}
+				return lowest_i8_i8_Truth_true_plain
+			}(rule) {
+				i8.Leave()
+				return false
+			}
+			if !indexed_i8_i8_Truth_true_plain {
 				*best = max(*best, top)
 				continue
 			}
@@ -8460,24 +2536,29 @@ func along_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := i8.Splat(top), 0
+			wanted, from := func(k i8.Elem) i8.Vec {
+				if native_i8_i8_Truth_true_plain && k < 0 {
+					k = lowest_i8_i8_Truth_true_plain - k
+				}
+				return i8.FromBits(i8.Splat(k))
+			}(top), 0
 			if !stopped {
 				from = 3 * stream
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_Truth_true_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_true_plain - 2 - 0) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_Truth_true_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_true_plain - 2 - 1) * stream
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_Truth_true_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_true_plain - 2 - 2) * stream
 						}
 					}
 				}
@@ -8485,15 +2566,20 @@ func along_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			column := t.Width - 1
 			for ; from <= whole*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_Truth_true_plain == kernel.Integer {
-						return i8.Xor(x, flip)
+					if native_i8_i8_Truth_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
 					}
-					size := i8.And(x, magnitude)
-					if class_i8_Truth_true_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
 				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i8.Any(found) {
 					column = min(column, from/i8.Size+i8.First(found))
 					break
@@ -8504,70 +2590,77 @@ func along_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.
 			}
 		}
 	}
+	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
+		return native_i8_i8_Truth_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum, rule)
 	i8.Leave()
+	return sure
 }
 
 const (
-	class_i8_Truth_true_plain   = kernel.Truth
-	indexed_i8_Truth_true_plain = true
+	class_i8_i8_Truth_true_plain   = kernel.Truth
+	indexed_i8_i8_Truth_true_plain = true
 )
 
-const lowest_i8_Truth_true_plain = -1 << (8*i8.Size - 1)
+const (
+	lowest_i8_i8_Truth_true_plain = -1 << (8*i8.Size - 1)
+	native_i8_i8_Truth_true_plain = class_i8_i8_Truth_true_plain == kernel.Native
+)
 
 func init() {
-	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_Truth_true_plain]
-	if indexed_i8_Truth_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_Truth_true_plain, Across: across_i8_Truth_true_plain}
+	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_true_plain]
+	if indexed_i8_i8_Truth_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_true_plain, Across: across_i8_i8_Truth_true_plain}
 	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_Truth_true_plain, Across: across_i8_Truth_true_plain, Values: values_i8_Truth_true_plain, Ties: ties_i8_Truth_true_plain}
+		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_true_plain, Across: across_i8_i8_Truth_true_plain, Values: values_i8_i8_Truth_true_plain, Ties: ties_i8_i8_Truth_true_plain}
 	}
 }
 
-func keyAt_i8_Truth_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+func keyAt_i8_i8_Truth_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
 	return unsafe.Add(s.Key.At(0), slot*i8.Size)
 }
 
-func values_i8_Truth_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+func values_i8_i8_Truth_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_Truth_true_plain(s, slot))
+		k := i8.Load(keyAt_i8_i8_Truth_true_plain(s, slot))
 		x := i8.Xor(k, flip)
-		if class_i8_Truth_true_plain == kernel.Truth {
+		if class_i8_i8_Truth_true_plain == kernel.Truth {
 			x = i8.Add(x, one)
-		} else if class_i8_Truth_true_plain == kernel.Float {
+		} else if class_i8_i8_Truth_true_plain == kernel.Float {
 			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
 			x = i8.Or(i8.WithSign(k, k), sign)
 		}
-		i8.Store(keyAt_i8_Truth_true_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Truth_true_plain(s, slot), x)
 	}
 	i8.Leave()
 }
 
-func ties_i8_Truth_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+func ties_i8_i8_Truth_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	one := i8.Splat(1)
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_Truth_true_plain(s, group)))
+		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Truth_true_plain(s, group)))
 		for row := range t.Rows {
 			p := t.Row(group, row)
 			for column := 0; column < t.Width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_Truth_true_plain(s, group*t.Pitch+column))
+					best = i8.Load(keyAt_i8_i8_Truth_true_plain(s, group*t.Pitch+column))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
-					if class_i8_Truth_true_plain == kernel.Integer {
+					if class_i8_i8_Truth_true_plain == kernel.Integer {
 						return i8.Xor(x, flip)
 					}
 					size := i8.And(x, magnitude)
-					if class_i8_Truth_true_plain == kernel.Truth {
+					if class_i8_i8_Truth_true_plain == kernel.Truth {
 						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
@@ -8578,4 +2671,12639 @@ func ties_i8_Truth_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Ex
 		}
 	}
 	i8.Leave()
+}
+
+const block_i16_i16_Integer_false_plain = 8
+
+func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_false_plain && k < 0 {
+			k = lowest_i16_i16_Integer_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_false_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Integer_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Integer_false_plain {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_false_plain {
+							return i16.Select(i16.Greater(x, best), x, best)
+						}
+						return i16.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+				}
+				old, found := i16.Load(keyAt_i16_i16_Integer_false_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
+				}
+				if sum = i16.Add(sum, blockSum); native_i16_i16_Integer_false_plain && i16.Any(i16.Equal(best, floor)) {
+					i16.Leave()
+					return false
+				}
+				i16.Store(keyAt_i16_i16_Integer_false_plain(s, slot), i16.Max(old, found))
+				if beats := i16.Greater(found, old); indexed_i16_i16_Integer_false_plain && i16.Any(beats) {
+					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const streams_i16_i16_Integer_false_plain = 4
+
+func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Integer_false_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_false_plain && k < 0 {
+			k = lowest_i16_i16_Integer_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_false_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Integer_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(floor, i16.Select(own, x, floor))
+			rowSum := i16.Keep(own, x)
+			for p := unsafe.Add(start, streams_i16_i16_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
+				if class_i16_i16_Integer_false_plain == kernel.Truth {
+					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+				}
+			}
+			sum = i16.Add(sum, rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_plain {
+					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
+			if native_i16_i16_Integer_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Integer_false_plain {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Integer_false_plain
+			}(rule) {
+				i16.Leave()
+				return false
+			}
+			if !indexed_i16_i16_Integer_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Integer_false_plain && k < 0 {
+					k = lowest_i16_i16_Integer_false_plain - k
+				}
+				return i16.FromBits(i16.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i16.Any(i16.Equal(most_2, wanted)) {
+							from = (streams_i16_i16_Integer_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_1, wanted)) {
+							from = (streams_i16_i16_Integer_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_0, wanted)) {
+							from = (streams_i16_i16_Integer_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const (
+	class_i16_i16_Integer_false_plain   = kernel.Integer
+	indexed_i16_i16_Integer_false_plain = false
+)
+
+const (
+	lowest_i16_i16_Integer_false_plain = -1 << (8*i16.Size - 1)
+	native_i16_i16_Integer_false_plain = class_i16_i16_Integer_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_false_plain]
+	if indexed_i16_i16_Integer_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_false_plain, Across: across_i16_i16_Integer_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_false_plain, Across: across_i16_i16_Integer_false_plain, Values: values_i16_i16_Integer_false_plain, Ties: ties_i16_i16_Integer_false_plain}
+	}
+}
+
+func keyAt_i16_i16_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := i16.Load(keyAt_i16_i16_Integer_false_plain(s, slot))
+		x := i16.Xor(k, flip)
+		if class_i16_i16_Integer_false_plain == kernel.Truth {
+			x = i16.Add(x, one)
+		} else if class_i16_i16_Integer_false_plain == kernel.Float {
+			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+			x = i16.Or(i16.WithSign(k, k), sign)
+		}
+		i16.Store(keyAt_i16_i16_Integer_false_plain(s, slot), x)
+	}
+	i16.Leave()
+}
+
+func ties_i16_i16_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for group := range t.Groups {
+		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Integer_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = i16.Load(keyAt_i16_i16_Integer_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
+				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	i16.Leave()
+}
+
+const block_i16_i16_Integer_true_plain = 8
+
+func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_true_plain && k < 0 {
+			k = lowest_i16_i16_Integer_true_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_true_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_true_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Integer_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Integer_true_plain {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_true_plain {
+							return i16.Select(i16.Greater(x, best), x, best)
+						}
+						return i16.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Integer_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+				}
+				old, found := i16.Load(keyAt_i16_i16_Integer_true_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
+				}
+				if sum = i16.Add(sum, blockSum); native_i16_i16_Integer_true_plain && i16.Any(i16.Equal(best, floor)) {
+					i16.Leave()
+					return false
+				}
+				i16.Store(keyAt_i16_i16_Integer_true_plain(s, slot), i16.Max(old, found))
+				if beats := i16.Greater(found, old); indexed_i16_i16_Integer_true_plain && i16.Any(beats) {
+					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const streams_i16_i16_Integer_true_plain = 4
+
+func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Integer_true_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_true_plain && k < 0 {
+			k = lowest_i16_i16_Integer_true_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_true_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_true_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Integer_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(floor, i16.Select(own, x, floor))
+			rowSum := i16.Keep(own, x)
+			for p := unsafe.Add(start, streams_i16_i16_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Integer_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Integer_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
+				if class_i16_i16_Integer_true_plain == kernel.Truth {
+					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+				}
+			}
+			sum = i16.Add(sum, rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_plain {
+					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
+			if native_i16_i16_Integer_true_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Integer_true_plain {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Integer_true_plain
+			}(rule) {
+				i16.Leave()
+				return false
+			}
+			if !indexed_i16_i16_Integer_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Integer_true_plain && k < 0 {
+					k = lowest_i16_i16_Integer_true_plain - k
+				}
+				return i16.FromBits(i16.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i16.Any(i16.Equal(most_2, wanted)) {
+							from = (streams_i16_i16_Integer_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_1, wanted)) {
+							from = (streams_i16_i16_Integer_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_0, wanted)) {
+							from = (streams_i16_i16_Integer_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Integer_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const (
+	class_i16_i16_Integer_true_plain   = kernel.Integer
+	indexed_i16_i16_Integer_true_plain = true
+)
+
+const (
+	lowest_i16_i16_Integer_true_plain = -1 << (8*i16.Size - 1)
+	native_i16_i16_Integer_true_plain = class_i16_i16_Integer_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_true_plain]
+	if indexed_i16_i16_Integer_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_true_plain, Across: across_i16_i16_Integer_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_true_plain, Across: across_i16_i16_Integer_true_plain, Values: values_i16_i16_Integer_true_plain, Ties: ties_i16_i16_Integer_true_plain}
+	}
+}
+
+func keyAt_i16_i16_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := i16.Load(keyAt_i16_i16_Integer_true_plain(s, slot))
+		x := i16.Xor(k, flip)
+		if class_i16_i16_Integer_true_plain == kernel.Truth {
+			x = i16.Add(x, one)
+		} else if class_i16_i16_Integer_true_plain == kernel.Float {
+			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+			x = i16.Or(i16.WithSign(k, k), sign)
+		}
+		i16.Store(keyAt_i16_i16_Integer_true_plain(s, slot), x)
+	}
+	i16.Leave()
+}
+
+func ties_i16_i16_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for group := range t.Groups {
+		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Integer_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = i16.Load(keyAt_i16_i16_Integer_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
+				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	i16.Leave()
+}
+
+const block_i16_i16_Float_false_plain = 8
+
+func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_false_plain && k < 0 {
+			k = lowest_i16_i16_Float_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_false_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Float_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Float_false_plain {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Float_false_plain {
+							return i16.Select(i16.Greater(x, best), x, best)
+						}
+						return i16.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+				}
+				old, found := i16.Load(keyAt_i16_i16_Float_false_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
+				}
+				if sum = i16.Add(sum, blockSum); native_i16_i16_Float_false_plain && i16.Any(i16.Equal(best, floor)) {
+					i16.Leave()
+					return false
+				}
+				i16.Store(keyAt_i16_i16_Float_false_plain(s, slot), i16.Max(old, found))
+				if beats := i16.Greater(found, old); indexed_i16_i16_Float_false_plain && i16.Any(beats) {
+					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const streams_i16_i16_Float_false_plain = 4
+
+func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Float_false_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_false_plain && k < 0 {
+			k = lowest_i16_i16_Float_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_false_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Float_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(floor, i16.Select(own, x, floor))
+			rowSum := i16.Keep(own, x)
+			for p := unsafe.Add(start, streams_i16_i16_Float_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
+				if class_i16_i16_Float_false_plain == kernel.Truth {
+					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+				}
+			}
+			sum = i16.Add(sum, rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_plain {
+					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
+			if native_i16_i16_Float_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Float_false_plain {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Float_false_plain
+			}(rule) {
+				i16.Leave()
+				return false
+			}
+			if !indexed_i16_i16_Float_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Float_false_plain && k < 0 {
+					k = lowest_i16_i16_Float_false_plain - k
+				}
+				return i16.FromBits(i16.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i16.Any(i16.Equal(most_2, wanted)) {
+							from = (streams_i16_i16_Float_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_1, wanted)) {
+							from = (streams_i16_i16_Float_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_0, wanted)) {
+							from = (streams_i16_i16_Float_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const (
+	class_i16_i16_Float_false_plain   = kernel.Float
+	indexed_i16_i16_Float_false_plain = false
+)
+
+const (
+	lowest_i16_i16_Float_false_plain = -1 << (8*i16.Size - 1)
+	native_i16_i16_Float_false_plain = class_i16_i16_Float_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_false_plain]
+	if indexed_i16_i16_Float_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_false_plain, Across: across_i16_i16_Float_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_false_plain, Across: across_i16_i16_Float_false_plain, Values: values_i16_i16_Float_false_plain, Ties: ties_i16_i16_Float_false_plain}
+	}
+}
+
+func keyAt_i16_i16_Float_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := i16.Load(keyAt_i16_i16_Float_false_plain(s, slot))
+		x := i16.Xor(k, flip)
+		if class_i16_i16_Float_false_plain == kernel.Truth {
+			x = i16.Add(x, one)
+		} else if class_i16_i16_Float_false_plain == kernel.Float {
+			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+			x = i16.Or(i16.WithSign(k, k), sign)
+		}
+		i16.Store(keyAt_i16_i16_Float_false_plain(s, slot), x)
+	}
+	i16.Leave()
+}
+
+func ties_i16_i16_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for group := range t.Groups {
+		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Float_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = i16.Load(keyAt_i16_i16_Float_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
+				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	i16.Leave()
+}
+
+const block_i16_i16_Float_true_plain = 8
+
+func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_true_plain && k < 0 {
+			k = lowest_i16_i16_Float_true_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_true_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_true_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Float_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Float_true_plain {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Float_true_plain {
+							return i16.Select(i16.Greater(x, best), x, best)
+						}
+						return i16.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Float_true_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+				}
+				old, found := i16.Load(keyAt_i16_i16_Float_true_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
+				}
+				if sum = i16.Add(sum, blockSum); native_i16_i16_Float_true_plain && i16.Any(i16.Equal(best, floor)) {
+					i16.Leave()
+					return false
+				}
+				i16.Store(keyAt_i16_i16_Float_true_plain(s, slot), i16.Max(old, found))
+				if beats := i16.Greater(found, old); indexed_i16_i16_Float_true_plain && i16.Any(beats) {
+					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const streams_i16_i16_Float_true_plain = 4
+
+func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Float_true_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_true_plain && k < 0 {
+			k = lowest_i16_i16_Float_true_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_true_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_true_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Float_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(floor, i16.Select(own, x, floor))
+			rowSum := i16.Keep(own, x)
+			for p := unsafe.Add(start, streams_i16_i16_Float_true_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Float_true_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Float_true_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
+				if class_i16_i16_Float_true_plain == kernel.Truth {
+					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+				}
+			}
+			sum = i16.Add(sum, rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_plain {
+					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
+			if native_i16_i16_Float_true_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Float_true_plain {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Float_true_plain
+			}(rule) {
+				i16.Leave()
+				return false
+			}
+			if !indexed_i16_i16_Float_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Float_true_plain && k < 0 {
+					k = lowest_i16_i16_Float_true_plain - k
+				}
+				return i16.FromBits(i16.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i16.Any(i16.Equal(most_2, wanted)) {
+							from = (streams_i16_i16_Float_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_1, wanted)) {
+							from = (streams_i16_i16_Float_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_0, wanted)) {
+							from = (streams_i16_i16_Float_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Float_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const (
+	class_i16_i16_Float_true_plain   = kernel.Float
+	indexed_i16_i16_Float_true_plain = true
+)
+
+const (
+	lowest_i16_i16_Float_true_plain = -1 << (8*i16.Size - 1)
+	native_i16_i16_Float_true_plain = class_i16_i16_Float_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_true_plain]
+	if indexed_i16_i16_Float_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_true_plain, Across: across_i16_i16_Float_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_true_plain, Across: across_i16_i16_Float_true_plain, Values: values_i16_i16_Float_true_plain, Ties: ties_i16_i16_Float_true_plain}
+	}
+}
+
+func keyAt_i16_i16_Float_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := i16.Load(keyAt_i16_i16_Float_true_plain(s, slot))
+		x := i16.Xor(k, flip)
+		if class_i16_i16_Float_true_plain == kernel.Truth {
+			x = i16.Add(x, one)
+		} else if class_i16_i16_Float_true_plain == kernel.Float {
+			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+			x = i16.Or(i16.WithSign(k, k), sign)
+		}
+		i16.Store(keyAt_i16_i16_Float_true_plain(s, slot), x)
+	}
+	i16.Leave()
+}
+
+func ties_i16_i16_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for group := range t.Groups {
+		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Float_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = i16.Load(keyAt_i16_i16_Float_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
+				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	i16.Leave()
+}
+
+const block_i32_i32_Integer_false_plain = 8
+
+func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_false_plain && k < 0 {
+			k = lowest_i32_i32_Integer_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_false_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Integer_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Integer_false_plain {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_false_plain {
+							return i32.Select(i32.Greater(x, best), x, best)
+						}
+						return i32.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_i32_Integer_false_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
+				}
+				if sum = i32.Add(sum, blockSum); native_i32_i32_Integer_false_plain && i32.Any(i32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_i32_Integer_false_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_i32_Integer_false_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_i32_Integer_false_plain = 4
+
+func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Integer_false_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_false_plain && k < 0 {
+			k = lowest_i32_i32_Integer_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_false_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Integer_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(floor, i32.Select(own, x, floor))
+			rowSum := i32.Keep(own, x)
+			for p := unsafe.Add(start, streams_i32_i32_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
+				if class_i32_i32_Integer_false_plain == kernel.Truth {
+					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+				}
+			}
+			sum = i32.Add(sum, rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_plain {
+					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
+			if native_i32_i32_Integer_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Integer_false_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Integer_false_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_i32_Integer_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Integer_false_plain && k < 0 {
+					k = lowest_i32_i32_Integer_false_plain - k
+				}
+				return i32.FromBits(i32.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i32.Any(i32.Equal(most_2, wanted)) {
+							from = (streams_i32_i32_Integer_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_1, wanted)) {
+							from = (streams_i32_i32_Integer_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_0, wanted)) {
+							from = (streams_i32_i32_Integer_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_i32_Integer_false_plain   = kernel.Integer
+	indexed_i32_i32_Integer_false_plain = false
+)
+
+const (
+	lowest_i32_i32_Integer_false_plain = -1 << (8*i32.Size - 1)
+	native_i32_i32_Integer_false_plain = class_i32_i32_Integer_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_false_plain]
+	if indexed_i32_i32_Integer_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_false_plain, Across: across_i32_i32_Integer_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_false_plain, Across: across_i32_i32_Integer_false_plain, Values: values_i32_i32_Integer_false_plain, Ties: ties_i32_i32_Integer_false_plain}
+	}
+}
+
+func keyAt_i32_i32_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := i32.Load(keyAt_i32_i32_Integer_false_plain(s, slot))
+		x := i32.Xor(k, flip)
+		if class_i32_i32_Integer_false_plain == kernel.Truth {
+			x = i32.Add(x, one)
+		} else if class_i32_i32_Integer_false_plain == kernel.Float {
+			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+			x = i32.Or(i32.WithSign(k, k), sign)
+		}
+		i32.Store(keyAt_i32_i32_Integer_false_plain(s, slot), x)
+	}
+	i32.Leave()
+}
+
+func ties_i32_i32_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for group := range t.Groups {
+		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Integer_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(keyAt_i32_i32_Integer_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	i32.Leave()
+}
+
+const block_i32_i32_Integer_true_plain = 8
+
+func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_true_plain && k < 0 {
+			k = lowest_i32_i32_Integer_true_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_true_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Integer_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Integer_true_plain {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_true_plain {
+							return i32.Select(i32.Greater(x, best), x, best)
+						}
+						return i32.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Integer_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_i32_Integer_true_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
+				}
+				if sum = i32.Add(sum, blockSum); native_i32_i32_Integer_true_plain && i32.Any(i32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_i32_Integer_true_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_i32_Integer_true_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_i32_Integer_true_plain = 4
+
+func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Integer_true_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_true_plain && k < 0 {
+			k = lowest_i32_i32_Integer_true_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_true_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Integer_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(floor, i32.Select(own, x, floor))
+			rowSum := i32.Keep(own, x)
+			for p := unsafe.Add(start, streams_i32_i32_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Integer_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Integer_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
+				if class_i32_i32_Integer_true_plain == kernel.Truth {
+					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+				}
+			}
+			sum = i32.Add(sum, rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_plain {
+					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
+			if native_i32_i32_Integer_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Integer_true_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Integer_true_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_i32_Integer_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Integer_true_plain && k < 0 {
+					k = lowest_i32_i32_Integer_true_plain - k
+				}
+				return i32.FromBits(i32.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i32.Any(i32.Equal(most_2, wanted)) {
+							from = (streams_i32_i32_Integer_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_1, wanted)) {
+							from = (streams_i32_i32_Integer_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_0, wanted)) {
+							from = (streams_i32_i32_Integer_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Integer_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_i32_Integer_true_plain   = kernel.Integer
+	indexed_i32_i32_Integer_true_plain = true
+)
+
+const (
+	lowest_i32_i32_Integer_true_plain = -1 << (8*i32.Size - 1)
+	native_i32_i32_Integer_true_plain = class_i32_i32_Integer_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_true_plain]
+	if indexed_i32_i32_Integer_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_true_plain, Across: across_i32_i32_Integer_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_true_plain, Across: across_i32_i32_Integer_true_plain, Values: values_i32_i32_Integer_true_plain, Ties: ties_i32_i32_Integer_true_plain}
+	}
+}
+
+func keyAt_i32_i32_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := i32.Load(keyAt_i32_i32_Integer_true_plain(s, slot))
+		x := i32.Xor(k, flip)
+		if class_i32_i32_Integer_true_plain == kernel.Truth {
+			x = i32.Add(x, one)
+		} else if class_i32_i32_Integer_true_plain == kernel.Float {
+			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+			x = i32.Or(i32.WithSign(k, k), sign)
+		}
+		i32.Store(keyAt_i32_i32_Integer_true_plain(s, slot), x)
+	}
+	i32.Leave()
+}
+
+func ties_i32_i32_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for group := range t.Groups {
+		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Integer_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(keyAt_i32_i32_Integer_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	i32.Leave()
+}
+
+const block_i32_i32_Float_false_plain = 8
+
+func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_false_plain && k < 0 {
+			k = lowest_i32_i32_Float_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_false_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Float_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Float_false_plain {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Float_false_plain {
+							return i32.Select(i32.Greater(x, best), x, best)
+						}
+						return i32.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_i32_Float_false_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
+				}
+				if sum = i32.Add(sum, blockSum); native_i32_i32_Float_false_plain && i32.Any(i32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_i32_Float_false_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_i32_Float_false_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_i32_Float_false_plain = 4
+
+func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Float_false_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_false_plain && k < 0 {
+			k = lowest_i32_i32_Float_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_false_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Float_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(floor, i32.Select(own, x, floor))
+			rowSum := i32.Keep(own, x)
+			for p := unsafe.Add(start, streams_i32_i32_Float_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
+				if class_i32_i32_Float_false_plain == kernel.Truth {
+					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+				}
+			}
+			sum = i32.Add(sum, rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_plain {
+					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
+			if native_i32_i32_Float_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Float_false_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Float_false_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_i32_Float_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Float_false_plain && k < 0 {
+					k = lowest_i32_i32_Float_false_plain - k
+				}
+				return i32.FromBits(i32.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i32.Any(i32.Equal(most_2, wanted)) {
+							from = (streams_i32_i32_Float_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_1, wanted)) {
+							from = (streams_i32_i32_Float_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_0, wanted)) {
+							from = (streams_i32_i32_Float_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_i32_Float_false_plain   = kernel.Float
+	indexed_i32_i32_Float_false_plain = false
+)
+
+const (
+	lowest_i32_i32_Float_false_plain = -1 << (8*i32.Size - 1)
+	native_i32_i32_Float_false_plain = class_i32_i32_Float_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_false_plain]
+	if indexed_i32_i32_Float_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_false_plain, Across: across_i32_i32_Float_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_false_plain, Across: across_i32_i32_Float_false_plain, Values: values_i32_i32_Float_false_plain, Ties: ties_i32_i32_Float_false_plain}
+	}
+}
+
+func keyAt_i32_i32_Float_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := i32.Load(keyAt_i32_i32_Float_false_plain(s, slot))
+		x := i32.Xor(k, flip)
+		if class_i32_i32_Float_false_plain == kernel.Truth {
+			x = i32.Add(x, one)
+		} else if class_i32_i32_Float_false_plain == kernel.Float {
+			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+			x = i32.Or(i32.WithSign(k, k), sign)
+		}
+		i32.Store(keyAt_i32_i32_Float_false_plain(s, slot), x)
+	}
+	i32.Leave()
+}
+
+func ties_i32_i32_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for group := range t.Groups {
+		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Float_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(keyAt_i32_i32_Float_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	i32.Leave()
+}
+
+const block_i32_i32_Float_true_plain = 8
+
+func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_true_plain && k < 0 {
+			k = lowest_i32_i32_Float_true_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_true_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Float_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Float_true_plain {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Float_true_plain {
+							return i32.Select(i32.Greater(x, best), x, best)
+						}
+						return i32.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Float_true_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_i32_Float_true_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
+				}
+				if sum = i32.Add(sum, blockSum); native_i32_i32_Float_true_plain && i32.Any(i32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_i32_Float_true_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_i32_Float_true_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_i32_Float_true_plain = 4
+
+func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Float_true_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_true_plain && k < 0 {
+			k = lowest_i32_i32_Float_true_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_true_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Float_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(floor, i32.Select(own, x, floor))
+			rowSum := i32.Keep(own, x)
+			for p := unsafe.Add(start, streams_i32_i32_Float_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Float_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Float_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
+				if class_i32_i32_Float_true_plain == kernel.Truth {
+					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+				}
+			}
+			sum = i32.Add(sum, rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_plain {
+					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
+			if native_i32_i32_Float_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Float_true_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Float_true_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_i32_Float_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Float_true_plain && k < 0 {
+					k = lowest_i32_i32_Float_true_plain - k
+				}
+				return i32.FromBits(i32.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i32.Any(i32.Equal(most_2, wanted)) {
+							from = (streams_i32_i32_Float_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_1, wanted)) {
+							from = (streams_i32_i32_Float_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_0, wanted)) {
+							from = (streams_i32_i32_Float_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Float_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_i32_Float_true_plain   = kernel.Float
+	indexed_i32_i32_Float_true_plain = true
+)
+
+const (
+	lowest_i32_i32_Float_true_plain = -1 << (8*i32.Size - 1)
+	native_i32_i32_Float_true_plain = class_i32_i32_Float_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_true_plain]
+	if indexed_i32_i32_Float_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_true_plain, Across: across_i32_i32_Float_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_true_plain, Across: across_i32_i32_Float_true_plain, Values: values_i32_i32_Float_true_plain, Ties: ties_i32_i32_Float_true_plain}
+	}
+}
+
+func keyAt_i32_i32_Float_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := i32.Load(keyAt_i32_i32_Float_true_plain(s, slot))
+		x := i32.Xor(k, flip)
+		if class_i32_i32_Float_true_plain == kernel.Truth {
+			x = i32.Add(x, one)
+		} else if class_i32_i32_Float_true_plain == kernel.Float {
+			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+			x = i32.Or(i32.WithSign(k, k), sign)
+		}
+		i32.Store(keyAt_i32_i32_Float_true_plain(s, slot), x)
+	}
+	i32.Leave()
+}
+
+func ties_i32_i32_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for group := range t.Groups {
+		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Float_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(keyAt_i32_i32_Float_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	i32.Leave()
+}
+
+const block_i64_i64_Integer_false_plain = 8
+
+func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_false_plain && k < 0 {
+			k = lowest_i64_i64_Integer_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_false_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Integer_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Integer_false_plain {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_false_plain {
+							return i64.Select(i64.Greater(x, best), x, best)
+						}
+						return i64.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_i64_Integer_false_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
+				}
+				if sum = i64.Add(sum, blockSum); native_i64_i64_Integer_false_plain && i64.Any(i64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_i64_Integer_false_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_i64_Integer_false_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_i64_Integer_false_plain = 4
+
+func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Integer_false_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_false_plain && k < 0 {
+			k = lowest_i64_i64_Integer_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_false_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Integer_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(floor, i64.Select(own, x, floor))
+			rowSum := i64.Keep(own, x)
+			for p := unsafe.Add(start, streams_i64_i64_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
+				if class_i64_i64_Integer_false_plain == kernel.Truth {
+					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+				}
+			}
+			sum = i64.Add(sum, rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_plain {
+					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
+			if native_i64_i64_Integer_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Integer_false_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Integer_false_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_i64_Integer_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Integer_false_plain && k < 0 {
+					k = lowest_i64_i64_Integer_false_plain - k
+				}
+				return i64.FromBits(i64.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i64.Any(i64.Equal(most_2, wanted)) {
+							from = (streams_i64_i64_Integer_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_1, wanted)) {
+							from = (streams_i64_i64_Integer_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_0, wanted)) {
+							from = (streams_i64_i64_Integer_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_i64_Integer_false_plain   = kernel.Integer
+	indexed_i64_i64_Integer_false_plain = false
+)
+
+const (
+	lowest_i64_i64_Integer_false_plain = -1 << (8*i64.Size - 1)
+	native_i64_i64_Integer_false_plain = class_i64_i64_Integer_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_false_plain]
+	if indexed_i64_i64_Integer_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_false_plain, Across: across_i64_i64_Integer_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_false_plain, Across: across_i64_i64_Integer_false_plain, Values: values_i64_i64_Integer_false_plain, Ties: ties_i64_i64_Integer_false_plain}
+	}
+}
+
+func keyAt_i64_i64_Integer_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := i64.Load(keyAt_i64_i64_Integer_false_plain(s, slot))
+		x := i64.Xor(k, flip)
+		if class_i64_i64_Integer_false_plain == kernel.Truth {
+			x = i64.Add(x, one)
+		} else if class_i64_i64_Integer_false_plain == kernel.Float {
+			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+			x = i64.Or(i64.WithSign(k, k), sign)
+		}
+		i64.Store(keyAt_i64_i64_Integer_false_plain(s, slot), x)
+	}
+	i64.Leave()
+}
+
+func ties_i64_i64_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for group := range t.Groups {
+		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Integer_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(keyAt_i64_i64_Integer_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	i64.Leave()
+}
+
+const block_i64_i64_Integer_true_plain = 8
+
+func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_true_plain && k < 0 {
+			k = lowest_i64_i64_Integer_true_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_true_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Integer_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Integer_true_plain {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_true_plain {
+							return i64.Select(i64.Greater(x, best), x, best)
+						}
+						return i64.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Integer_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_i64_Integer_true_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
+				}
+				if sum = i64.Add(sum, blockSum); native_i64_i64_Integer_true_plain && i64.Any(i64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_i64_Integer_true_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_i64_Integer_true_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_i64_Integer_true_plain = 4
+
+func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Integer_true_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_true_plain && k < 0 {
+			k = lowest_i64_i64_Integer_true_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_true_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Integer_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(floor, i64.Select(own, x, floor))
+			rowSum := i64.Keep(own, x)
+			for p := unsafe.Add(start, streams_i64_i64_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Integer_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Integer_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
+				if class_i64_i64_Integer_true_plain == kernel.Truth {
+					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+				}
+			}
+			sum = i64.Add(sum, rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_plain {
+					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
+			if native_i64_i64_Integer_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Integer_true_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Integer_true_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_i64_Integer_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Integer_true_plain && k < 0 {
+					k = lowest_i64_i64_Integer_true_plain - k
+				}
+				return i64.FromBits(i64.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i64.Any(i64.Equal(most_2, wanted)) {
+							from = (streams_i64_i64_Integer_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_1, wanted)) {
+							from = (streams_i64_i64_Integer_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_0, wanted)) {
+							from = (streams_i64_i64_Integer_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Integer_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_i64_Integer_true_plain   = kernel.Integer
+	indexed_i64_i64_Integer_true_plain = true
+)
+
+const (
+	lowest_i64_i64_Integer_true_plain = -1 << (8*i64.Size - 1)
+	native_i64_i64_Integer_true_plain = class_i64_i64_Integer_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_true_plain]
+	if indexed_i64_i64_Integer_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_true_plain, Across: across_i64_i64_Integer_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_true_plain, Across: across_i64_i64_Integer_true_plain, Values: values_i64_i64_Integer_true_plain, Ties: ties_i64_i64_Integer_true_plain}
+	}
+}
+
+func keyAt_i64_i64_Integer_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := i64.Load(keyAt_i64_i64_Integer_true_plain(s, slot))
+		x := i64.Xor(k, flip)
+		if class_i64_i64_Integer_true_plain == kernel.Truth {
+			x = i64.Add(x, one)
+		} else if class_i64_i64_Integer_true_plain == kernel.Float {
+			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+			x = i64.Or(i64.WithSign(k, k), sign)
+		}
+		i64.Store(keyAt_i64_i64_Integer_true_plain(s, slot), x)
+	}
+	i64.Leave()
+}
+
+func ties_i64_i64_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for group := range t.Groups {
+		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Integer_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(keyAt_i64_i64_Integer_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	i64.Leave()
+}
+
+const block_i64_i64_Float_false_plain = 8
+
+func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_false_plain && k < 0 {
+			k = lowest_i64_i64_Float_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_false_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Float_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Float_false_plain {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Float_false_plain {
+							return i64.Select(i64.Greater(x, best), x, best)
+						}
+						return i64.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_i64_Float_false_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
+				}
+				if sum = i64.Add(sum, blockSum); native_i64_i64_Float_false_plain && i64.Any(i64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_i64_Float_false_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_i64_Float_false_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_i64_Float_false_plain = 4
+
+func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Float_false_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_false_plain && k < 0 {
+			k = lowest_i64_i64_Float_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_false_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Float_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(floor, i64.Select(own, x, floor))
+			rowSum := i64.Keep(own, x)
+			for p := unsafe.Add(start, streams_i64_i64_Float_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
+				if class_i64_i64_Float_false_plain == kernel.Truth {
+					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+				}
+			}
+			sum = i64.Add(sum, rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_plain {
+					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
+			if native_i64_i64_Float_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Float_false_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Float_false_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_i64_Float_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Float_false_plain && k < 0 {
+					k = lowest_i64_i64_Float_false_plain - k
+				}
+				return i64.FromBits(i64.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i64.Any(i64.Equal(most_2, wanted)) {
+							from = (streams_i64_i64_Float_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_1, wanted)) {
+							from = (streams_i64_i64_Float_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_0, wanted)) {
+							from = (streams_i64_i64_Float_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_i64_Float_false_plain   = kernel.Float
+	indexed_i64_i64_Float_false_plain = false
+)
+
+const (
+	lowest_i64_i64_Float_false_plain = -1 << (8*i64.Size - 1)
+	native_i64_i64_Float_false_plain = class_i64_i64_Float_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_false_plain]
+	if indexed_i64_i64_Float_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_false_plain, Across: across_i64_i64_Float_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_false_plain, Across: across_i64_i64_Float_false_plain, Values: values_i64_i64_Float_false_plain, Ties: ties_i64_i64_Float_false_plain}
+	}
+}
+
+func keyAt_i64_i64_Float_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := i64.Load(keyAt_i64_i64_Float_false_plain(s, slot))
+		x := i64.Xor(k, flip)
+		if class_i64_i64_Float_false_plain == kernel.Truth {
+			x = i64.Add(x, one)
+		} else if class_i64_i64_Float_false_plain == kernel.Float {
+			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+			x = i64.Or(i64.WithSign(k, k), sign)
+		}
+		i64.Store(keyAt_i64_i64_Float_false_plain(s, slot), x)
+	}
+	i64.Leave()
+}
+
+func ties_i64_i64_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for group := range t.Groups {
+		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Float_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(keyAt_i64_i64_Float_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	i64.Leave()
+}
+
+const block_i64_i64_Float_true_plain = 8
+
+func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_true_plain && k < 0 {
+			k = lowest_i64_i64_Float_true_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_true_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Float_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Float_true_plain {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Float_true_plain {
+							return i64.Select(i64.Greater(x, best), x, best)
+						}
+						return i64.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Float_true_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_i64_Float_true_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
+				}
+				if sum = i64.Add(sum, blockSum); native_i64_i64_Float_true_plain && i64.Any(i64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_i64_Float_true_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_i64_Float_true_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_i64_Float_true_plain = 4
+
+func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Float_true_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_true_plain && k < 0 {
+			k = lowest_i64_i64_Float_true_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_true_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Float_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(floor, i64.Select(own, x, floor))
+			rowSum := i64.Keep(own, x)
+			for p := unsafe.Add(start, streams_i64_i64_Float_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Float_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Float_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
+				if class_i64_i64_Float_true_plain == kernel.Truth {
+					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+				}
+			}
+			sum = i64.Add(sum, rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_plain {
+					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
+			if native_i64_i64_Float_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Float_true_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Float_true_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_i64_Float_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Float_true_plain && k < 0 {
+					k = lowest_i64_i64_Float_true_plain - k
+				}
+				return i64.FromBits(i64.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i64.Any(i64.Equal(most_2, wanted)) {
+							from = (streams_i64_i64_Float_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_1, wanted)) {
+							from = (streams_i64_i64_Float_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_0, wanted)) {
+							from = (streams_i64_i64_Float_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Float_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_i64_Float_true_plain   = kernel.Float
+	indexed_i64_i64_Float_true_plain = true
+)
+
+const (
+	lowest_i64_i64_Float_true_plain = -1 << (8*i64.Size - 1)
+	native_i64_i64_Float_true_plain = class_i64_i64_Float_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_true_plain]
+	if indexed_i64_i64_Float_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_true_plain, Across: across_i64_i64_Float_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_true_plain, Across: across_i64_i64_Float_true_plain, Values: values_i64_i64_Float_true_plain, Ties: ties_i64_i64_Float_true_plain}
+	}
+}
+
+func keyAt_i64_i64_Float_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := i64.Load(keyAt_i64_i64_Float_true_plain(s, slot))
+		x := i64.Xor(k, flip)
+		if class_i64_i64_Float_true_plain == kernel.Truth {
+			x = i64.Add(x, one)
+		} else if class_i64_i64_Float_true_plain == kernel.Float {
+			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+			x = i64.Or(i64.WithSign(k, k), sign)
+		}
+		i64.Store(keyAt_i64_i64_Float_true_plain(s, slot), x)
+	}
+	i64.Leave()
+}
+
+func ties_i64_i64_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for group := range t.Groups {
+		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Float_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(keyAt_i64_i64_Float_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	i64.Leave()
+}
+
+const block_i16_i16_Truth_false_plain = 8
+
+func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Truth_false_plain && k < 0 {
+			k = lowest_i16_i16_Truth_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Truth_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Truth_false_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i16_i16_Truth_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i16.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Truth_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Truth_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i16_i16_Truth_false_plain {
+					best = func(best, x i16.Vec) i16.Vec {
+						if native_i16_i16_Truth_false_plain {
+							return i16.Select(i16.Greater(x, best), x, best)
+						}
+						return i16.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i16.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i16_i16_Truth_false_plain {
+							winner = i16.Select(i16.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), i16.Add(blockSum, x)
+					}
+				}
+				old, found := i16.Load(keyAt_i16_i16_Truth_false_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+					}
+					return i16.ToBits(x)
+				}(best, magnitude)
+				if left < i16.Lanes {
+					own := i16.Prefix(left)
+					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
+				}
+				if sum = i16.Add(sum, blockSum); native_i16_i16_Truth_false_plain && i16.Any(i16.Equal(best, floor)) {
+					i16.Leave()
+					return false
+				}
+				i16.Store(keyAt_i16_i16_Truth_false_plain(s, slot), i16.Max(old, found))
+				if beats := i16.Greater(found, old); indexed_i16_i16_Truth_false_plain && i16.Any(beats) {
+					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i16.Bytes), slot+i16.Lanes
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Truth_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const streams_i16_i16_Truth_false_plain = 4
+
+func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i16.Lanes
+	stream, own := whole/streams_i16_i16_Truth_false_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Truth_false_plain && k < 0 {
+			k = lowest_i16_i16_Truth_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Truth_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Truth_false_plain
+	}(rule)), i16.Zero()
+	for group := range t.Groups {
+		best := (*i16.Elem)(keyAt_i16_i16_Truth_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i16.Bytes)
+			var most_0, most_1, most_2, most_3 i16.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Truth_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Truth_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(floor, i16.Select(own, x, floor))
+			rowSum := i16.Keep(own, x)
+			for p := unsafe.Add(start, streams_i16_i16_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Truth_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Truth_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+				var x_0, x_1, x_2, x_3 i16.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.FromBits(i16.Xor(i16.Load(p), flip))
+							}
+							return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+								x := i16.Load(p)
+								if class_i16_i16_Truth_false_plain == kernel.Integer {
+									return i16.Xor(x, flip)
+								}
+								size := i16.And(x, magnitude)
+								if class_i16_i16_Truth_false_plain == kernel.Truth {
+									return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+								}
+								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i16.Vec) i16.Vec {
+							if native_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
+				if class_i16_i16_Truth_false_plain == kernel.Truth {
+					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
+				}
+			}
+			sum = i16.Add(sum, rowSum)
+			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_plain {
+					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
+				}
+				return i16.ToBits(x)
+			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
+			if native_i16_i16_Truth_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+				if native_i16_i16_Truth_false_plain {
+					return -i16.Elem(rule.Infinity)
+				}
+				return lowest_i16_i16_Truth_false_plain
+			}(rule) {
+				i16.Leave()
+				return false
+			}
+			if !indexed_i16_i16_Truth_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i16.Elem) i16.Vec {
+				if native_i16_i16_Truth_false_plain && k < 0 {
+					k = lowest_i16_i16_Truth_false_plain - k
+				}
+				return i16.FromBits(i16.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i16.Any(i16.Equal(most_2, wanted)) {
+							from = (streams_i16_i16_Truth_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_1, wanted)) {
+							from = (streams_i16_i16_Truth_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i16.Any(i16.Equal(most_0, wanted)) {
+							from = (streams_i16_i16_Truth_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Truth_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Truth_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i16.Any(found) {
+					column = min(column, from/i16.Size+i16.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
+		return native_i16_i16_Truth_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum, rule)
+	i16.Leave()
+	return sure
+}
+
+const (
+	class_i16_i16_Truth_false_plain   = kernel.Truth
+	indexed_i16_i16_Truth_false_plain = false
+)
+
+const (
+	lowest_i16_i16_Truth_false_plain = -1 << (8*i16.Size - 1)
+	native_i16_i16_Truth_false_plain = class_i16_i16_Truth_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Truth_false_plain]
+	if indexed_i16_i16_Truth_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Truth_false_plain, Across: across_i16_i16_Truth_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Truth_false_plain, Across: across_i16_i16_Truth_false_plain, Values: values_i16_i16_Truth_false_plain, Ties: ties_i16_i16_Truth_false_plain}
+	}
+}
+
+func keyAt_i16_i16_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i16.Size)
+}
+
+func values_i16_i16_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for slot := 0; slot < n; slot += i16.Lanes {
+		k := i16.Load(keyAt_i16_i16_Truth_false_plain(s, slot))
+		x := i16.Xor(k, flip)
+		if class_i16_i16_Truth_false_plain == kernel.Truth {
+			x = i16.Add(x, one)
+		} else if class_i16_i16_Truth_false_plain == kernel.Float {
+			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+			x = i16.Or(i16.WithSign(k, k), sign)
+		}
+		i16.Store(keyAt_i16_i16_Truth_false_plain(s, slot), x)
+	}
+	i16.Leave()
+}
+
+func ties_i16_i16_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one := i16.Splat(1)
+	for group := range t.Groups {
+		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Truth_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i16.Lanes {
+				if !alongRows {
+					best = i16.Load(keyAt_i16_i16_Truth_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Truth_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Truth_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
+				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i16.Size)
+		}
+	}
+	i16.Leave()
+}
+
+const block_i32_i32_Truth_false_plain = 8
+
+func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Truth_false_plain && k < 0 {
+			k = lowest_i32_i32_Truth_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Truth_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Truth_false_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_i32_Truth_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Truth_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Truth_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_i32_Truth_false_plain {
+					best = func(best, x i32.Vec) i32.Vec {
+						if native_i32_i32_Truth_false_plain {
+							return i32.Select(i32.Greater(x, best), x, best)
+						}
+						return i32.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_i32_Truth_false_plain {
+							winner = i32.Select(i32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), i32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_i32_Truth_false_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+					}
+					return i32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
+				}
+				if sum = i32.Add(sum, blockSum); native_i32_i32_Truth_false_plain && i32.Any(i32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_i32_Truth_false_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_i32_Truth_false_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Truth_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_i32_Truth_false_plain = 4
+
+func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_i32_Truth_false_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Truth_false_plain && k < 0 {
+			k = lowest_i32_i32_Truth_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Truth_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Truth_false_plain
+	}(rule)), i32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_i32_Truth_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 i32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Truth_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Truth_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(floor, i32.Select(own, x, floor))
+			rowSum := i32.Keep(own, x)
+			for p := unsafe.Add(start, streams_i32_i32_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Truth_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Truth_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 i32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_i32_Truth_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_i32_Truth_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i32.Vec) i32.Vec {
+							if native_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
+				if class_i32_i32_Truth_false_plain == kernel.Truth {
+					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
+				}
+			}
+			sum = i32.Add(sum, rowSum)
+			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_plain {
+					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
+				}
+				return i32.ToBits(x)
+			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
+			if native_i32_i32_Truth_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_i32_Truth_false_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_i32_Truth_false_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_i32_Truth_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) i32.Vec {
+				if native_i32_i32_Truth_false_plain && k < 0 {
+					k = lowest_i32_i32_Truth_false_plain - k
+				}
+				return i32.FromBits(i32.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i32.Any(i32.Equal(most_2, wanted)) {
+							from = (streams_i32_i32_Truth_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_1, wanted)) {
+							from = (streams_i32_i32_Truth_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i32.Any(i32.Equal(most_0, wanted)) {
+							from = (streams_i32_i32_Truth_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Truth_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Truth_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i32.Any(found) {
+					column = min(column, from/i32.Size+i32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_i32_Truth_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_i32_Truth_false_plain   = kernel.Truth
+	indexed_i32_i32_Truth_false_plain = false
+)
+
+const (
+	lowest_i32_i32_Truth_false_plain = -1 << (8*i32.Size - 1)
+	native_i32_i32_Truth_false_plain = class_i32_i32_Truth_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Truth_false_plain]
+	if indexed_i32_i32_Truth_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Truth_false_plain, Across: across_i32_i32_Truth_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Truth_false_plain, Across: across_i32_i32_Truth_false_plain, Values: values_i32_i32_Truth_false_plain, Ties: ties_i32_i32_Truth_false_plain}
+	}
+}
+
+func keyAt_i32_i32_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_i32_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := i32.Load(keyAt_i32_i32_Truth_false_plain(s, slot))
+		x := i32.Xor(k, flip)
+		if class_i32_i32_Truth_false_plain == kernel.Truth {
+			x = i32.Add(x, one)
+		} else if class_i32_i32_Truth_false_plain == kernel.Float {
+			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+			x = i32.Or(i32.WithSign(k, k), sign)
+		}
+		i32.Store(keyAt_i32_i32_Truth_false_plain(s, slot), x)
+	}
+	i32.Leave()
+}
+
+func ties_i32_i32_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for group := range t.Groups {
+		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Truth_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(keyAt_i32_i32_Truth_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Truth_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Truth_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	i32.Leave()
+}
+
+const block_i64_i64_Truth_false_plain = 8
+
+func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Truth_false_plain && k < 0 {
+			k = lowest_i64_i64_Truth_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Truth_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Truth_false_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_i64_Truth_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Truth_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Truth_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_i64_Truth_false_plain {
+					best = func(best, x i64.Vec) i64.Vec {
+						if native_i64_i64_Truth_false_plain {
+							return i64.Select(i64.Greater(x, best), x, best)
+						}
+						return i64.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_i64_Truth_false_plain {
+							winner = i64.Select(i64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), i64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_i64_Truth_false_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+					}
+					return i64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
+				}
+				if sum = i64.Add(sum, blockSum); native_i64_i64_Truth_false_plain && i64.Any(i64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_i64_Truth_false_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_i64_Truth_false_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Truth_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_i64_Truth_false_plain = 4
+
+func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_i64_Truth_false_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Truth_false_plain && k < 0 {
+			k = lowest_i64_i64_Truth_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Truth_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Truth_false_plain
+	}(rule)), i64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_i64_Truth_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 i64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Truth_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Truth_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(floor, i64.Select(own, x, floor))
+			rowSum := i64.Keep(own, x)
+			for p := unsafe.Add(start, streams_i64_i64_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Truth_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Truth_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 i64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_i64_Truth_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_i64_Truth_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x i64.Vec) i64.Vec {
+							if native_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
+				if class_i64_i64_Truth_false_plain == kernel.Truth {
+					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
+				}
+			}
+			sum = i64.Add(sum, rowSum)
+			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_plain {
+					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
+				}
+				return i64.ToBits(x)
+			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
+			if native_i64_i64_Truth_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_i64_Truth_false_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_i64_Truth_false_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_i64_Truth_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) i64.Vec {
+				if native_i64_i64_Truth_false_plain && k < 0 {
+					k = lowest_i64_i64_Truth_false_plain - k
+				}
+				return i64.FromBits(i64.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if i64.Any(i64.Equal(most_2, wanted)) {
+							from = (streams_i64_i64_Truth_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_1, wanted)) {
+							from = (streams_i64_i64_Truth_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if i64.Any(i64.Equal(most_0, wanted)) {
+							from = (streams_i64_i64_Truth_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Truth_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Truth_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); i64.Any(found) {
+					column = min(column, from/i64.Size+i64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_i64_Truth_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_i64_Truth_false_plain   = kernel.Truth
+	indexed_i64_i64_Truth_false_plain = false
+)
+
+const (
+	lowest_i64_i64_Truth_false_plain = -1 << (8*i64.Size - 1)
+	native_i64_i64_Truth_false_plain = class_i64_i64_Truth_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Truth_false_plain]
+	if indexed_i64_i64_Truth_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Truth_false_plain, Across: across_i64_i64_Truth_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Truth_false_plain, Across: across_i64_i64_Truth_false_plain, Values: values_i64_i64_Truth_false_plain, Ties: ties_i64_i64_Truth_false_plain}
+	}
+}
+
+func keyAt_i64_i64_Truth_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_i64_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := i64.Load(keyAt_i64_i64_Truth_false_plain(s, slot))
+		x := i64.Xor(k, flip)
+		if class_i64_i64_Truth_false_plain == kernel.Truth {
+			x = i64.Add(x, one)
+		} else if class_i64_i64_Truth_false_plain == kernel.Float {
+			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+			x = i64.Or(i64.WithSign(k, k), sign)
+		}
+		i64.Store(keyAt_i64_i64_Truth_false_plain(s, slot), x)
+	}
+	i64.Leave()
+}
+
+func ties_i64_i64_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for group := range t.Groups {
+		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Truth_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(keyAt_i64_i64_Truth_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Truth_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Truth_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	i64.Leave()
+}
+
+const block_i32_f32_Native_false_plain = 8
+
+func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_false_plain && k < 0 {
+			k = lowest_i32_f32_Native_false_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_false_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_f32_Native_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_f32_Native_false_plain {
+					best = func(best, x f32.Vec) f32.Vec {
+						if native_i32_f32_Native_false_plain {
+							return f32.Select(f32.Greater(x, best), x, best)
+						}
+						return f32.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_false_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_f32_Native_false_plain(s, slot)), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+					}
+					return f32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
+				}
+				if sum = f32.Add(sum, blockSum); native_i32_f32_Native_false_plain && f32.Any(f32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_f32_Native_false_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_f32_Native_false_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_false_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_f32_Native_false_plain = 4
+
+func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_f32_Native_false_plain*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_false_plain && k < 0 {
+			k = lowest_i32_f32_Native_false_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_false_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_Native_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_plain {
+					return f32.Select(f32.Greater(x, best), x, best)
+				}
+				return f32.Max(best, x)
+			}(floor, f32.Select(own, x, floor))
+			rowSum := f32.Keep(own, x)
+			for p := unsafe.Add(start, streams_i32_f32_Native_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(most_3, x), f32.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = f32.Add(rowSum, f32.Add(f32.Add(x_0, x_1), f32.Add(x_2, x_3)))
+				if class_i32_f32_Native_false_plain == kernel.Truth {
+					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
+				}
+			}
+			sum = f32.Add(sum, rowSum)
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_Native_false_plain {
+					return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+				}
+				return f32.ToBits(x)
+			}(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), magnitude))
+			if native_i32_f32_Native_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_Native_false_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_Native_false_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_f32_Native_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_Native_false_plain && k < 0 {
+					k = lowest_i32_f32_Native_false_plain - k
+				}
+				return f32.FromBits(i32.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if f32.Any(f32.Equal(most_2, wanted)) {
+							from = (streams_i32_f32_Native_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_1, wanted)) {
+							from = (streams_i32_f32_Native_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_0, wanted)) {
+							from = (streams_i32_f32_Native_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f32.Any(found) {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_false_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_f32_Native_false_plain   = kernel.Native
+	indexed_i32_f32_Native_false_plain = false
+)
+
+const (
+	lowest_i32_f32_Native_false_plain = -1 << (8*i32.Size - 1)
+	native_i32_f32_Native_false_plain = class_i32_f32_Native_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_false_plain]
+	if indexed_i32_f32_Native_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_false_plain, Across: across_i32_f32_Native_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_false_plain, Across: across_i32_f32_Native_false_plain, Values: values_i32_f32_Native_false_plain, Ties: ties_i32_f32_Native_false_plain}
+	}
+}
+
+func keyAt_i32_f32_Native_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_Native_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := i32.Load(keyAt_i32_f32_Native_false_plain(s, slot))
+		x := i32.Xor(k, flip)
+		if class_i32_f32_Native_false_plain == kernel.Truth {
+			x = i32.Add(x, one)
+		} else if class_i32_f32_Native_false_plain == kernel.Float {
+			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+			x = i32.Or(i32.WithSign(k, k), sign)
+		}
+		i32.Store(keyAt_i32_f32_Native_false_plain(s, slot), x)
+	}
+	i32.Leave()
+}
+
+func ties_i32_f32_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for group := range t.Groups {
+		best := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_Native_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(keyAt_i32_f32_Native_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	i32.Leave()
+}
+
+const block_i32_f32_Native_true_plain = 8
+
+func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_true_plain && k < 0 {
+			k = lowest_i32_f32_Native_true_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_true_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i32_f32_Native_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i32_f32_Native_true_plain {
+					best = func(best, x f32.Vec) f32.Vec {
+						if native_i32_f32_Native_true_plain {
+							return f32.Select(f32.Greater(x, best), x, best)
+						}
+						return f32.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i32_f32_Native_true_plain {
+							winner = i32.Select(f32.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), f32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_f32_Native_true_plain(s, slot)), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+					}
+					return f32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
+				}
+				if sum = f32.Add(sum, blockSum); native_i32_f32_Native_true_plain && f32.Any(f32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_f32_Native_true_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_f32_Native_true_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_true_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_f32_Native_true_plain = 4
+
+func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i32.Lanes
+	stream, own := whole/streams_i32_f32_Native_true_plain*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_true_plain && k < 0 {
+			k = lowest_i32_f32_Native_true_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_true_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_Native_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_plain {
+					return f32.Select(f32.Greater(x, best), x, best)
+				}
+				return f32.Max(best, x)
+			}(floor, f32.Select(own, x, floor))
+			rowSum := f32.Keep(own, x)
+			for p := unsafe.Add(start, streams_i32_f32_Native_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(most_3, x), f32.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_Native_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_Native_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if native_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = f32.Add(rowSum, f32.Add(f32.Add(x_0, x_1), f32.Add(x_2, x_3)))
+				if class_i32_f32_Native_true_plain == kernel.Truth {
+					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
+				}
+			}
+			sum = f32.Add(sum, rowSum)
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_Native_true_plain {
+					return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+				}
+				return f32.ToBits(x)
+			}(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), magnitude))
+			if native_i32_f32_Native_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_Native_true_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_Native_true_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_f32_Native_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_Native_true_plain && k < 0 {
+					k = lowest_i32_f32_Native_true_plain - k
+				}
+				return f32.FromBits(i32.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if f32.Any(f32.Equal(most_2, wanted)) {
+							from = (streams_i32_f32_Native_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_1, wanted)) {
+							from = (streams_i32_f32_Native_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_0, wanted)) {
+							from = (streams_i32_f32_Native_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+				if found := f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f32.Any(found) {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
+		return native_i32_f32_Native_true_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum, rule)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_f32_Native_true_plain   = kernel.Native
+	indexed_i32_f32_Native_true_plain = true
+)
+
+const (
+	lowest_i32_f32_Native_true_plain = -1 << (8*i32.Size - 1)
+	native_i32_f32_Native_true_plain = class_i32_f32_Native_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_true_plain]
+	if indexed_i32_f32_Native_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_true_plain, Across: across_i32_f32_Native_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_true_plain, Across: across_i32_f32_Native_true_plain, Values: values_i32_f32_Native_true_plain, Ties: ties_i32_f32_Native_true_plain}
+	}
+}
+
+func keyAt_i32_f32_Native_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_Native_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		k := i32.Load(keyAt_i32_f32_Native_true_plain(s, slot))
+		x := i32.Xor(k, flip)
+		if class_i32_f32_Native_true_plain == kernel.Truth {
+			x = i32.Add(x, one)
+		} else if class_i32_f32_Native_true_plain == kernel.Float {
+			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+			x = i32.Or(i32.WithSign(k, k), sign)
+		}
+		i32.Store(keyAt_i32_f32_Native_true_plain(s, slot), x)
+	}
+	i32.Leave()
+}
+
+func ties_i32_f32_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for group := range t.Groups {
+		best := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_Native_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(keyAt_i32_f32_Native_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i32.Size)
+		}
+	}
+	i32.Leave()
+}
+
+const block_i64_f64_Native_false_plain = 8
+
+func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_false_plain && k < 0 {
+			k = lowest_i64_f64_Native_false_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_false_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_f64_Native_false_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_f64_Native_false_plain {
+					best = func(best, x f64.Vec) f64.Vec {
+						if native_i64_f64_Native_false_plain {
+							return f64.Select(f64.Greater(x, best), x, best)
+						}
+						return f64.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_false_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_f64_Native_false_plain(s, slot)), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+					}
+					return f64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
+				}
+				if sum = f64.Add(sum, blockSum); native_i64_f64_Native_false_plain && f64.Any(f64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_f64_Native_false_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_f64_Native_false_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_false_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_f64_Native_false_plain = 4
+
+func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_f64_Native_false_plain*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_false_plain && k < 0 {
+			k = lowest_i64_f64_Native_false_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_false_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_Native_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_plain {
+					return f64.Select(f64.Greater(x, best), x, best)
+				}
+				return f64.Max(best, x)
+			}(floor, f64.Select(own, x, floor))
+			rowSum := f64.Keep(own, x)
+			for p := unsafe.Add(start, streams_i64_f64_Native_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(most_3, x), f64.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = f64.Add(rowSum, f64.Add(f64.Add(x_0, x_1), f64.Add(x_2, x_3)))
+				if class_i64_f64_Native_false_plain == kernel.Truth {
+					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
+				}
+			}
+			sum = f64.Add(sum, rowSum)
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_Native_false_plain {
+					return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+				}
+				return f64.ToBits(x)
+			}(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), magnitude))
+			if native_i64_f64_Native_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_Native_false_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_Native_false_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_f64_Native_false_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_Native_false_plain && k < 0 {
+					k = lowest_i64_f64_Native_false_plain - k
+				}
+				return f64.FromBits(i64.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if f64.Any(f64.Equal(most_2, wanted)) {
+							from = (streams_i64_f64_Native_false_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_1, wanted)) {
+							from = (streams_i64_f64_Native_false_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_0, wanted)) {
+							from = (streams_i64_f64_Native_false_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f64.Any(found) {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_false_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_f64_Native_false_plain   = kernel.Native
+	indexed_i64_f64_Native_false_plain = false
+)
+
+const (
+	lowest_i64_f64_Native_false_plain = -1 << (8*i64.Size - 1)
+	native_i64_f64_Native_false_plain = class_i64_f64_Native_false_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_false_plain]
+	if indexed_i64_f64_Native_false_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_false_plain, Across: across_i64_f64_Native_false_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_false_plain, Across: across_i64_f64_Native_false_plain, Values: values_i64_f64_Native_false_plain, Ties: ties_i64_f64_Native_false_plain}
+	}
+}
+
+func keyAt_i64_f64_Native_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_Native_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := i64.Load(keyAt_i64_f64_Native_false_plain(s, slot))
+		x := i64.Xor(k, flip)
+		if class_i64_f64_Native_false_plain == kernel.Truth {
+			x = i64.Add(x, one)
+		} else if class_i64_f64_Native_false_plain == kernel.Float {
+			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+			x = i64.Or(i64.WithSign(k, k), sign)
+		}
+		i64.Store(keyAt_i64_f64_Native_false_plain(s, slot), x)
+	}
+	i64.Leave()
+}
+
+func ties_i64_f64_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for group := range t.Groups {
+		best := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_Native_false_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(keyAt_i64_f64_Native_false_plain(s, group*t.Pitch+column))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	i64.Leave()
+}
+
+const block_i64_f64_Native_true_plain = 8
+
+func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_true_plain && k < 0 {
+			k = lowest_i64_f64_Native_true_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_true_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for first := 0; first < t.Rows; first += block_i64_f64_Native_true_plain {
+			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
+			p, slot := t.Row(group, first), group*t.Pitch
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if native_i64_f64_Native_true_plain {
+					best = func(best, x f64.Vec) f64.Vec {
+						if native_i64_f64_Native_true_plain {
+							return f64.Select(f64.Greater(x, best), x, best)
+						}
+						return f64.Max(best, x)
+					}(floor, x)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						if indexed_i64_f64_Native_true_plain {
+							winner = i64.Select(f64.Greater(x, best), row, winner)
+						}
+						best, blockSum = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), f64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_f64_Native_true_plain(s, slot)), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+					}
+					return f64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
+				}
+				if sum = f64.Add(sum, blockSum); native_i64_f64_Native_true_plain && f64.Any(f64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_f64_Native_true_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_f64_Native_true_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_true_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_f64_Native_true_plain = 4
+
+func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	whole := (t.Width - 1) / i64.Lanes
+	stream, own := whole/streams_i64_f64_Native_true_plain*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_true_plain && k < 0 {
+			k = lowest_i64_f64_Native_true_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_true_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_Native_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, whole*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_plain {
+					return f64.Select(f64.Greater(x, best), x, best)
+				}
+				return f64.Max(best, x)
+			}(floor, f64.Select(own, x, floor))
+			rowSum := f64.Keep(own, x)
+			for p := unsafe.Add(start, streams_i64_f64_Native_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(most_3, x), f64.Add(rowSum, x)
+			}
+			stopped := false
+			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, stream)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, stream)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, stream)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_Native_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_Native_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if native_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, stream)
+					}
+				}
+				rowSum = f64.Add(rowSum, f64.Add(f64.Add(x_0, x_1), f64.Add(x_2, x_3)))
+				if class_i64_f64_Native_true_plain == kernel.Truth {
+					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
+				}
+			}
+			sum = f64.Add(sum, rowSum)
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_Native_true_plain {
+					return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+				}
+				return f64.ToBits(x)
+			}(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), magnitude))
+			if native_i64_f64_Native_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_Native_true_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_Native_true_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_f64_Native_true_plain {
+				*best = max(*best, top)
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_Native_true_plain && k < 0 {
+					k = lowest_i64_f64_Native_true_plain - k
+				}
+				return f64.FromBits(i64.Splat(k))
+			}(top), 0
+			if !stopped {
+				from = 3 * stream
+				switch {
+				default:
+					{
+						if f64.Any(f64.Equal(most_2, wanted)) {
+							from = (streams_i64_f64_Native_true_plain - 2 - 0) * stream
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_1, wanted)) {
+							from = (streams_i64_f64_Native_true_plain - 2 - 1) * stream
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_0, wanted)) {
+							from = (streams_i64_f64_Native_true_plain - 2 - 2) * stream
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+				if found := f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f64.Any(found) {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
+		return native_i64_f64_Native_true_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum, rule)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_f64_Native_true_plain   = kernel.Native
+	indexed_i64_f64_Native_true_plain = true
+)
+
+const (
+	lowest_i64_f64_Native_true_plain = -1 << (8*i64.Size - 1)
+	native_i64_f64_Native_true_plain = class_i64_f64_Native_true_plain == kernel.Native
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_true_plain]
+	if indexed_i64_f64_Native_true_plain {
+		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_true_plain, Across: across_i64_f64_Native_true_plain}
+	} else {
+		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_true_plain, Across: across_i64_f64_Native_true_plain, Values: values_i64_f64_Native_true_plain, Ties: ties_i64_f64_Native_true_plain}
+	}
+}
+
+func keyAt_i64_f64_Native_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_Native_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		k := i64.Load(keyAt_i64_f64_Native_true_plain(s, slot))
+		x := i64.Xor(k, flip)
+		if class_i64_f64_Native_true_plain == kernel.Truth {
+			x = i64.Add(x, one)
+		} else if class_i64_f64_Native_true_plain == kernel.Float {
+			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+			x = i64.Or(i64.WithSign(k, k), sign)
+		}
+		i64.Store(keyAt_i64_f64_Native_true_plain(s, slot), x)
+	}
+	i64.Leave()
+}
+
+func ties_i64_f64_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for group := range t.Groups {
+		best := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_Native_true_plain(s, group)))
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < t.Width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(keyAt_i64_f64_Native_true_plain(s, group*t.Pitch+column))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+			}
+			marks = unsafe.Add(marks, t.Width*i64.Size)
+		}
+	}
+	i64.Leave()
 }

@@ -11,61 +11,194 @@ import (
 	"unsafe"
 )
 
-const maxPatterns_i8_x86_avx2 = 4
+const count_i8_1_x86_avx2 = 1
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick = pick_i8_x86_avx2
+	kernel.Tiers[i8.Tier].Pick[count_i8_1_x86_avx2] = pick_i8_1_x86_avx2
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
-	var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
-	_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
-	switch {
-	default:
-		{
-			patterns_0 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0])))
-		}
-		{
-			patterns_1 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
-		}
-		{
-			patterns_2 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2])))
-		}
-		{
-			patterns_3 = archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
-		}
-	}
-	count, size, stride := picking.Count, picking.Size, picking.Stride
+func pick_i8_1_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
+	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
+	size, stride := picking.Size, picking.Stride
 	step, lanes := 16/size*stride, i8.Bytes/size
-	src = unsafe.Add(src, picking.Offset)
-	for i := 0; i < n; i += lanes {
-		at := min(i, n-lanes)
-		p, picked := unsafe.Add(src, at*stride), i8.Zero()
+	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
+	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
+		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+			var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+			_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+			patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+			picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
+			switch {
+			default:
+			}
+			picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+		}(out, p, step, a, b, c, d)
+		p = unsafe.Add(p, advance)
+	}
+	func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+		var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+		_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+		patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+		picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
+		switch {
+		default:
+		}
+		picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+	}(lastDst, lastSrc, step, a, b, c, d)
+	archsimd.ClearAVXUpperBits()
+}
+
+const count_i8_2_x86_avx2 = 2
+
+func init() {
+	kernel.Tiers[i8.Tier].Pick[count_i8_2_x86_avx2] = pick_i8_2_x86_avx2
+	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
+}
+
+func pick_i8_2_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
+	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
+	size, stride := picking.Size, picking.Stride
+	step, lanes := 16/size*stride, i8.Bytes/size
+	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
+	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
+		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+			var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+			_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+			patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+			picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
+			switch {
+			default:
+				{
+					picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(0+1)), step).PermuteOrZeroGrouped(patterns_1))
+				}
+			}
+			picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+		}(out, p, step, a, b, c, d)
+		p = unsafe.Add(p, advance)
+	}
+	func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+		var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+		_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+		patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+		picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
 		switch {
 		default:
 			{
-				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*0), step).PermuteOrZeroGrouped(patterns_0)); count == 0+1 {
-					break
-				}
-			}
-			{
-				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*1), step).PermuteOrZeroGrouped(patterns_1)); count == 1+1 {
-					break
-				}
-			}
-			{
-				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*2), step).PermuteOrZeroGrouped(patterns_2)); count == 2+1 {
-					break
-				}
-			}
-			{
-				if picked = picked.Or(i8.LoadGroups(unsafe.Add(p, 16*3), step).PermuteOrZeroGrouped(patterns_3)); count == 3+1 {
-					break
-				}
+				picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(0+1)), step).PermuteOrZeroGrouped(patterns_1))
 			}
 		}
-		picked.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, at*size)))
+		picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+	}(lastDst, lastSrc, step, a, b, c, d)
+	archsimd.ClearAVXUpperBits()
+}
+
+const count_i8_3_x86_avx2 = 3
+
+func init() {
+	kernel.Tiers[i8.Tier].Pick[count_i8_3_x86_avx2] = pick_i8_3_x86_avx2
+	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
+}
+
+func pick_i8_3_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
+	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
+	size, stride := picking.Size, picking.Stride
+	step, lanes := 16/size*stride, i8.Bytes/size
+	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
+	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
+		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+			var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+			_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+			patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+			picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
+			switch {
+			default:
+				{
+					picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(0+1)), step).PermuteOrZeroGrouped(patterns_1))
+				}
+				{
+					picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(1+1)), step).PermuteOrZeroGrouped(patterns_2))
+				}
+			}
+			picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+		}(out, p, step, a, b, c, d)
+		p = unsafe.Add(p, advance)
 	}
+	func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+		var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+		_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+		patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+		picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
+		switch {
+		default:
+			{
+				picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(0+1)), step).PermuteOrZeroGrouped(patterns_1))
+			}
+			{
+				picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(1+1)), step).PermuteOrZeroGrouped(patterns_2))
+			}
+		}
+		picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+	}(lastDst, lastSrc, step, a, b, c, d)
+	archsimd.ClearAVXUpperBits()
+}
+
+const count_i8_4_x86_avx2 = 4
+
+func init() {
+	kernel.Tiers[i8.Tier].Pick[count_i8_4_x86_avx2] = pick_i8_4_x86_avx2
+	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
+}
+
+func pick_i8_4_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
+	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
+	size, stride := picking.Size, picking.Stride
+	step, lanes := 16/size*stride, i8.Bytes/size
+	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
+	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
+		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+			var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+			_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+			patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+			picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
+			switch {
+			default:
+				{
+					picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(0+1)), step).PermuteOrZeroGrouped(patterns_1))
+				}
+				{
+					picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(1+1)), step).PermuteOrZeroGrouped(patterns_2))
+				}
+				{
+					picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(2+1)), step).PermuteOrZeroGrouped(patterns_3))
+				}
+			}
+			picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+		}(out, p, step, a, b, c, d)
+		p = unsafe.Add(p, advance)
+	}
+	func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
+		var patterns_0, patterns_1, patterns_2, patterns_3 i8.Vec
+		_, _, _, _ = patterns_0, patterns_1, patterns_2, patterns_3
+		patterns_0, patterns_1, patterns_2, patterns_3 = a, b, c, d
+		picked := i8.LoadGroups(src, step).PermuteOrZeroGrouped(a)
+		switch {
+		default:
+			{
+				picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(0+1)), step).PermuteOrZeroGrouped(patterns_1))
+			}
+			{
+				picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(1+1)), step).PermuteOrZeroGrouped(patterns_2))
+			}
+			{
+				picked = picked.Or(i8.LoadGroups(unsafe.Add(src, 16*(2+1)), step).PermuteOrZeroGrouped(patterns_3))
+			}
+		}
+		picked.StoreArray((*[i8.Lanes]i8.Elem)(dst))
+	}(lastDst, lastSrc, step, a, b, c, d)
 	archsimd.ClearAVXUpperBits()
 }

@@ -9,6 +9,11 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i16"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i8"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u16"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u8"
 	"math"
 	"simd/archsimd"
 	"unsafe"
@@ -87,7 +92,8 @@ const (
 const (
 	block_f32_NoGaps_avx512   = 8
 	step_f32_NoGaps_avx512    = f64.Lanes * f32.Size
-	precise_f32_NoGaps_avx512 = f32.Size == 8
+	precise_f32_NoGaps_avx512 = f32.Type != dtype.Float32
+	shrinks_f32_NoGaps_avx512 = element_f32_NoGaps_avx512 == dtype.Float64
 )
 
 func init() {
@@ -160,7 +166,7 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f32_NoGaps_avx512 {
+					if !shrinks_f32_NoGaps_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -450,7 +456,7 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f32_NoGaps_avx512 {
+				if !shrinks_f32_NoGaps_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -764,7 +770,8 @@ const (
 const (
 	block_f32_SkipNaN_avx512   = 8
 	step_f32_SkipNaN_avx512    = f64.Lanes * f32.Size
-	precise_f32_SkipNaN_avx512 = f32.Size == 8
+	precise_f32_SkipNaN_avx512 = f32.Type != dtype.Float32
+	shrinks_f32_SkipNaN_avx512 = element_f32_SkipNaN_avx512 == dtype.Float64
 )
 
 func init() {
@@ -837,7 +844,7 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f32_SkipNaN_avx512 {
+					if !shrinks_f32_SkipNaN_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -1127,7 +1134,7 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f32_SkipNaN_avx512 {
+				if !shrinks_f32_SkipNaN_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -1441,7 +1448,8 @@ const (
 const (
 	block_f32_Masked_avx512   = 8
 	step_f32_Masked_avx512    = f64.Lanes * f32.Size
-	precise_f32_Masked_avx512 = f32.Size == 8
+	precise_f32_Masked_avx512 = f32.Type != dtype.Float32
+	shrinks_f32_Masked_avx512 = element_f32_Masked_avx512 == dtype.Float64
 )
 
 func init() {
@@ -1514,7 +1522,7 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f32_Masked_avx512 {
+					if !shrinks_f32_Masked_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -1804,7 +1812,7 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f32_Masked_avx512 {
+				if !shrinks_f32_Masked_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -2118,7 +2126,8 @@ const (
 const (
 	block_f64_NoGaps_avx512   = 8
 	step_f64_NoGaps_avx512    = f64.Lanes * f64.Size
-	precise_f64_NoGaps_avx512 = f64.Size == 8
+	precise_f64_NoGaps_avx512 = f64.Type != dtype.Float32
+	shrinks_f64_NoGaps_avx512 = element_f64_NoGaps_avx512 == dtype.Float64
 )
 
 func init() {
@@ -2191,7 +2200,7 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_NoGaps_avx512 {
+					if !shrinks_f64_NoGaps_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -2481,7 +2490,7 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_NoGaps_avx512 {
+				if !shrinks_f64_NoGaps_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -2795,7 +2804,8 @@ const (
 const (
 	block_f64_SkipNaN_avx512   = 8
 	step_f64_SkipNaN_avx512    = f64.Lanes * f64.Size
-	precise_f64_SkipNaN_avx512 = f64.Size == 8
+	precise_f64_SkipNaN_avx512 = f64.Type != dtype.Float32
+	shrinks_f64_SkipNaN_avx512 = element_f64_SkipNaN_avx512 == dtype.Float64
 )
 
 func init() {
@@ -2868,7 +2878,7 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_SkipNaN_avx512 {
+					if !shrinks_f64_SkipNaN_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -3158,7 +3168,7 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_SkipNaN_avx512 {
+				if !shrinks_f64_SkipNaN_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -3472,7 +3482,8 @@ const (
 const (
 	block_f64_Masked_avx512   = 8
 	step_f64_Masked_avx512    = f64.Lanes * f64.Size
-	precise_f64_Masked_avx512 = f64.Size == 8
+	precise_f64_Masked_avx512 = f64.Type != dtype.Float32
+	shrinks_f64_Masked_avx512 = element_f64_Masked_avx512 == dtype.Float64
 )
 
 func init() {
@@ -3545,7 +3556,7 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Masked_avx512 {
+					if !shrinks_f64_Masked_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -3835,7 +3846,7 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Masked_avx512 {
+				if !shrinks_f64_Masked_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -4149,7 +4160,8 @@ const (
 const (
 	block_f64_Int64_MinInt64_NoGaps_avx512   = 8
 	step_f64_Int64_MinInt64_NoGaps_avx512    = f64.Lanes * f64.Size
-	precise_f64_Int64_MinInt64_NoGaps_avx512 = f64.Size == 8
+	precise_f64_Int64_MinInt64_NoGaps_avx512 = f64.Type != dtype.Float32
+	shrinks_f64_Int64_MinInt64_NoGaps_avx512 = element_f64_Int64_MinInt64_NoGaps_avx512 == dtype.Float64
 )
 
 func init() {
@@ -4222,7 +4234,7 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Int64_MinInt64_NoGaps_avx512 {
+					if !shrinks_f64_Int64_MinInt64_NoGaps_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -4512,7 +4524,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Int64_MinInt64_NoGaps_avx512 {
+				if !shrinks_f64_Int64_MinInt64_NoGaps_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -4826,7 +4838,8 @@ const (
 const (
 	block_f64_Int64_MinInt64_Masked_avx512   = 8
 	step_f64_Int64_MinInt64_Masked_avx512    = f64.Lanes * f64.Size
-	precise_f64_Int64_MinInt64_Masked_avx512 = f64.Size == 8
+	precise_f64_Int64_MinInt64_Masked_avx512 = f64.Type != dtype.Float32
+	shrinks_f64_Int64_MinInt64_Masked_avx512 = element_f64_Int64_MinInt64_Masked_avx512 == dtype.Float64
 )
 
 func init() {
@@ -4899,7 +4912,7 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Int64_MinInt64_Masked_avx512 {
+					if !shrinks_f64_Int64_MinInt64_Masked_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -5189,7 +5202,7 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Int64_MinInt64_Masked_avx512 {
+				if !shrinks_f64_Int64_MinInt64_Masked_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -5503,7 +5516,8 @@ const (
 const (
 	block_f64_Uint64_NoGaps_avx512   = 8
 	step_f64_Uint64_NoGaps_avx512    = f64.Lanes * f64.Size
-	precise_f64_Uint64_NoGaps_avx512 = f64.Size == 8
+	precise_f64_Uint64_NoGaps_avx512 = f64.Type != dtype.Float32
+	shrinks_f64_Uint64_NoGaps_avx512 = element_f64_Uint64_NoGaps_avx512 == dtype.Float64
 )
 
 func init() {
@@ -5576,7 +5590,7 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Uint64_NoGaps_avx512 {
+					if !shrinks_f64_Uint64_NoGaps_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -5866,7 +5880,7 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Uint64_NoGaps_avx512 {
+				if !shrinks_f64_Uint64_NoGaps_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -6180,7 +6194,8 @@ const (
 const (
 	block_f64_Uint64_Masked_avx512   = 8
 	step_f64_Uint64_Masked_avx512    = f64.Lanes * f64.Size
-	precise_f64_Uint64_Masked_avx512 = f64.Size == 8
+	precise_f64_Uint64_Masked_avx512 = f64.Type != dtype.Float32
+	shrinks_f64_Uint64_Masked_avx512 = element_f64_Uint64_Masked_avx512 == dtype.Float64
 )
 
 func init() {
@@ -6253,7 +6268,7 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Uint64_Masked_avx512 {
+					if !shrinks_f64_Uint64_Masked_avx512 {
 						return one
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -6543,7 +6558,7 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Uint64_Masked_avx512 {
+				if !shrinks_f64_Uint64_Masked_avx512 {
 					return one
 				}
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
@@ -6776,6 +6791,3396 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_avx512 == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func settle_i8_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_i8_avx512 {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
+		if precise_i8_avx512 {
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
+			if pivoting != kernel.FixedMean {
+				offset = sum.Add(sumLost).Div(count)
+			}
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+		}
+		if pivoting == kernel.FixedMean {
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
+		}
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+	return again
+}
+
+func finish_i8_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
+		if precise_i8_avx512 {
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
+		}
+		if needsFreedom {
+			squares = squares.IfElse(free, f64.Vec{})
+		}
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
+		if root {
+			result = result.Sqrt()
+		}
+		if precise_i8_avx512 {
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
+			}
+		}
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	element_i8_avx512 = i8.Type
+	gaps_i8_avx512    = kernel.NoGaps
+	sign_i8_avx512    = 0
+)
+
+const (
+	block_i8_avx512   = 8
+	step_i8_avx512    = f64.Lanes * i8.Size
+	precise_i8_avx512 = i8.Type != dtype.Float32
+	shrinks_i8_avx512 = element_i8_avx512 == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[i8.Tier].Spread[element_i8_avx512][gaps_i8_avx512] = kernel.SpreadLoops{Along: along_i8_avx512, Across: across_i8_avx512, Settle: settle_i8_avx512, Finish: finish_i8_avx512}
+}
+
+func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i8_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_i8_avx512 == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = x.IfElse(present, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_i8_avx512 {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+										if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+											present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+										}
+										if element_i8_avx512 != i8.Type {
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+											return high.Add(offset).Add(low), present
+										}
+										return x.MulAdd(scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_i8_avx512 != kernel.NoGaps {
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+									}
+									return sum.Add(d), d.MulAdd(d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
+						if gaps_i8_avx512 == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
+						}(found, sum, count)
+					}
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_i8_avx512 {
+						return one
+					}
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_i8_avx512 == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+				}
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i8_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i8_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_i8_avx512), slot+f64.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_i8_avx512*step_i8_avx512, whole%block_i8_avx512
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_i8_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+							if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_i8_avx512 != i8.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+								return high.Add(offset).Add(low), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*i8.Size), keep, one, one); present.ToBits() != 0 {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+							present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_i8_avx512 != i8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(start, first*i8.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_i8_avx512 && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+										present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_avx512 != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+										return high.Add(offset).Add(low), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_avx512 != kernel.NoGaps {
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_i8_avx512), min(whole, block_i8_avx512), keep, one, f64.Zero().Sub(pivot), one)
+					if count = f64.AddLanes(count); gaps_i8_avx512 == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_i8_avx512) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_i8_avx512 {
+					return one
+				}
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+					if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+						present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_i8_avx512 != i8.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i8_avx512 != kernel.NoGaps {
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_i8_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+							present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_i8_avx512 != i8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i8_avx512 != kernel.NoGaps {
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, block_i8_avx512*stream+k*step_i8_avx512), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_avx512) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i8_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i8_avx512 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = count.Add(c); precise_i8_avx512 {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = sum.Add(a), squares.Add(b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i8_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i8_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_i8_avx512 == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func settle_u8_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_u8_avx512 {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
+		if precise_u8_avx512 {
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
+			if pivoting != kernel.FixedMean {
+				offset = sum.Add(sumLost).Div(count)
+			}
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+		}
+		if pivoting == kernel.FixedMean {
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
+		}
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+	return again
+}
+
+func finish_u8_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
+		if precise_u8_avx512 {
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
+		}
+		if needsFreedom {
+			squares = squares.IfElse(free, f64.Vec{})
+		}
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
+		if root {
+			result = result.Sqrt()
+		}
+		if precise_u8_avx512 {
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
+			}
+		}
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	element_u8_avx512 = u8.Type
+	gaps_u8_avx512    = kernel.NoGaps
+	sign_u8_avx512    = 0
+)
+
+const (
+	block_u8_avx512   = 8
+	step_u8_avx512    = f64.Lanes * u8.Size
+	precise_u8_avx512 = u8.Type != dtype.Float32
+	shrinks_u8_avx512 = element_u8_avx512 == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[u8.Tier].Spread[element_u8_avx512][gaps_u8_avx512] = kernel.SpreadLoops{Along: along_u8_avx512, Across: across_u8_avx512, Settle: settle_u8_avx512, Finish: finish_u8_avx512}
+}
+
+func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u8_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_u8_avx512 == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = x.IfElse(present, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_u8_avx512 {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+										if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+											present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+										}
+										if element_u8_avx512 != u8.Type {
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+											return high.Add(offset).Add(low), present
+										}
+										return x.MulAdd(scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_u8_avx512 != kernel.NoGaps {
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+									}
+									return sum.Add(d), d.MulAdd(d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
+						if gaps_u8_avx512 == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
+						}(found, sum, count)
+					}
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_u8_avx512 {
+						return one
+					}
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_u8_avx512 == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+				}
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u8_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u8_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_u8_avx512), slot+f64.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_u8_avx512*step_u8_avx512, whole%block_u8_avx512
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_u8_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+							if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+								present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_u8_avx512 != u8.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+								return high.Add(offset).Add(low), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*u8.Size), keep, one, one); present.ToBits() != 0 {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+							present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u8_avx512 != u8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(start, first*u8.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_u8_avx512 && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+										present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_avx512 != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+										return high.Add(offset).Add(low), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_avx512 != kernel.NoGaps {
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_u8_avx512), min(whole, block_u8_avx512), keep, one, f64.Zero().Sub(pivot), one)
+					if count = f64.AddLanes(count); gaps_u8_avx512 == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_u8_avx512) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_u8_avx512 {
+					return one
+				}
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+					if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+						present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_u8_avx512 != u8.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u8_avx512 != kernel.NoGaps {
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_u8_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+							present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u8_avx512 != u8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u8_avx512 != kernel.NoGaps {
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, block_u8_avx512*stream+k*step_u8_avx512), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_avx512) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx512 == kernel.Masked {
+									present = u8.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx512 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = count.Add(c); precise_u8_avx512 {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = sum.Add(a), squares.Add(b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u8_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u8_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_u8_avx512 == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func settle_i16_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_i16_avx512 {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
+		if precise_i16_avx512 {
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
+			if pivoting != kernel.FixedMean {
+				offset = sum.Add(sumLost).Div(count)
+			}
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+		}
+		if pivoting == kernel.FixedMean {
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
+		}
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+	return again
+}
+
+func finish_i16_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
+		if precise_i16_avx512 {
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
+		}
+		if needsFreedom {
+			squares = squares.IfElse(free, f64.Vec{})
+		}
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
+		if root {
+			result = result.Sqrt()
+		}
+		if precise_i16_avx512 {
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
+			}
+		}
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	element_i16_avx512 = i16.Type
+	gaps_i16_avx512    = kernel.NoGaps
+	sign_i16_avx512    = 0
+)
+
+const (
+	block_i16_avx512   = 8
+	step_i16_avx512    = f64.Lanes * i16.Size
+	precise_i16_avx512 = i16.Type != dtype.Float32
+	shrinks_i16_avx512 = element_i16_avx512 == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[i16.Tier].Spread[element_i16_avx512][gaps_i16_avx512] = kernel.SpreadLoops{Along: along_i16_avx512, Across: across_i16_avx512, Settle: settle_i16_avx512, Finish: finish_i16_avx512}
+}
+
+func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i16_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_i16_avx512 == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = x.IfElse(present, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_i16_avx512 {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+										if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+											present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+										}
+										if element_i16_avx512 != i16.Type {
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+											return high.Add(offset).Add(low), present
+										}
+										return x.MulAdd(scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_i16_avx512 != kernel.NoGaps {
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+									}
+									return sum.Add(d), d.MulAdd(d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
+						if gaps_i16_avx512 == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
+						}(found, sum, count)
+					}
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_i16_avx512 {
+						return one
+					}
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_i16_avx512 == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+				}
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i16_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i16_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_i16_avx512), slot+f64.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_i16_avx512*step_i16_avx512, whole%block_i16_avx512
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_i16_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+							if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+								present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_i16_avx512 != i16.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+								return high.Add(offset).Add(low), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*i16.Size), keep, one, one); present.ToBits() != 0 {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+							present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_i16_avx512 != i16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(start, first*i16.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_i16_avx512 && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+										present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_avx512 != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+										return high.Add(offset).Add(low), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_avx512 != kernel.NoGaps {
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_i16_avx512), min(whole, block_i16_avx512), keep, one, f64.Zero().Sub(pivot), one)
+					if count = f64.AddLanes(count); gaps_i16_avx512 == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_i16_avx512) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_i16_avx512 {
+					return one
+				}
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+					if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+						present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_i16_avx512 != i16.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i16_avx512 != kernel.NoGaps {
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_i16_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+							present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_i16_avx512 != i16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i16_avx512 != kernel.NoGaps {
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, block_i16_avx512*stream+k*step_i16_avx512), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_avx512) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_i16_avx512 == kernel.Masked {
+									present = i16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i16_avx512 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = count.Add(c); precise_i16_avx512 {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = sum.Add(a), squares.Add(b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i16_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i16_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_i16_avx512 == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func settle_u16_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_u16_avx512 {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
+		if precise_u16_avx512 {
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
+			if pivoting != kernel.FixedMean {
+				offset = sum.Add(sumLost).Div(count)
+			}
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+		}
+		if pivoting == kernel.FixedMean {
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
+		}
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+	return again
+}
+
+func finish_u16_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
+		if precise_u16_avx512 {
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
+		}
+		if needsFreedom {
+			squares = squares.IfElse(free, f64.Vec{})
+		}
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
+		if root {
+			result = result.Sqrt()
+		}
+		if precise_u16_avx512 {
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
+			}
+		}
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	element_u16_avx512 = u16.Type
+	gaps_u16_avx512    = kernel.NoGaps
+	sign_u16_avx512    = 0
+)
+
+const (
+	block_u16_avx512   = 8
+	step_u16_avx512    = f64.Lanes * u16.Size
+	precise_u16_avx512 = u16.Type != dtype.Float32
+	shrinks_u16_avx512 = element_u16_avx512 == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[u16.Tier].Spread[element_u16_avx512][gaps_u16_avx512] = kernel.SpreadLoops{Along: along_u16_avx512, Across: across_u16_avx512, Settle: settle_u16_avx512, Finish: finish_u16_avx512}
+}
+
+func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u16_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_u16_avx512 == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = x.IfElse(present, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_u16_avx512 {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+										if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+											present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+										}
+										if element_u16_avx512 != u16.Type {
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+											return high.Add(offset).Add(low), present
+										}
+										return x.MulAdd(scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_u16_avx512 != kernel.NoGaps {
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+									}
+									return sum.Add(d), d.MulAdd(d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
+						if gaps_u16_avx512 == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
+						}(found, sum, count)
+					}
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_u16_avx512 {
+						return one
+					}
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_u16_avx512 == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+				}
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u16_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u16_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_u16_avx512), slot+f64.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_u16_avx512*step_u16_avx512, whole%block_u16_avx512
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_u16_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+							if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+								present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_u16_avx512 != u16.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+								return high.Add(offset).Add(low), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*u16.Size), keep, one, one); present.ToBits() != 0 {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+							present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u16_avx512 != u16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(start, first*u16.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_u16_avx512 && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+										present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_avx512 != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+										return high.Add(offset).Add(low), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_avx512 != kernel.NoGaps {
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_u16_avx512), min(whole, block_u16_avx512), keep, one, f64.Zero().Sub(pivot), one)
+					if count = f64.AddLanes(count); gaps_u16_avx512 == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_u16_avx512) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_u16_avx512 {
+					return one
+				}
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+					if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+						present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_u16_avx512 != u16.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u16_avx512 != kernel.NoGaps {
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_u16_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+							present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u16_avx512 != u16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u16_avx512 != kernel.NoGaps {
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, block_u16_avx512*stream+k*step_u16_avx512), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_avx512) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadTerm(p).GetLo().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx512 == kernel.Masked {
+									present = u16.LoadTerm(unsafe.Add(p, keep)).GetLo().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx512 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = count.Add(c); precise_u16_avx512 {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = sum.Add(a), squares.Add(b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u16_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u16_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_u16_avx512 == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func settle_i32_avx512(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), archsimd.BroadcastInt64x8((0x7ff << 52)).ToBits().BitsToFloat64(), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_i32_avx512 {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Max(one), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Sum.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+		offset := sum.Div(count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := zero.Sub(offset)
+		centred := minus.MulAdd(sum, squares)
+		if precise_i32_avx512 {
+			sumLost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SumLost.At(i)))
+			remainder := minus.MulAdd(count, sum).Add(sumLost.Add(sumLost))
+			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
+			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
+			centred = infinity.IfElse(overflowed, centred)
+			again = again || overflowed.ToBits() != 0
+			if pivoting != kernel.FixedMean {
+				offset = sum.Add(sumLost).Div(count)
+			}
+			zero.StoreArray((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+		}
+		if pivoting == kernel.FixedMean {
+			centred = infinity.IfElse(squares.Equal(infinity), centred)
+		}
+		again = again || squares.Greater(centred.Mul(tolerated)).ToBits() != 0
+		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
+		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+	return again
+}
+
+func finish_i32_avx512(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
+		free := freedom.Greater(zero)
+		if precise_i32_avx512 {
+			lost := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
+			squares = squares.Add(lost.IfElse(lost.Equal(lost), f64.Vec{}))
+		}
+		if needsFreedom {
+			squares = squares.IfElse(free, f64.Vec{})
+		}
+		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
+		if root {
+			result = result.Sqrt()
+		}
+		if precise_i32_avx512 {
+			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
+			if result = result.Mul(grow); !root {
+				result = result.Mul(grow)
+			}
+		}
+		result.StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	element_i32_avx512 = i32.Type
+	gaps_i32_avx512    = kernel.NoGaps
+	sign_i32_avx512    = 0
+)
+
+const (
+	block_i32_avx512   = 8
+	step_i32_avx512    = f64.Lanes * i32.Size
+	precise_i32_avx512 = i32.Type != dtype.Float32
+	shrinks_i32_avx512 = element_i32_avx512 == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[i32.Tier].Spread[element_i32_avx512][gaps_i32_avx512] = kernel.SpreadLoops{Along: along_i32_avx512, Across: across_i32_avx512, Settle: settle_i32_avx512, Finish: finish_i32_avx512}
+}
+
+func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i32_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				if unset := seen.Equal(f64.Zero()); unset.ToBits() != 0 && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_i32_avx512 == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = x.IfElse(present, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_i32_avx512 {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+										if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+											present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+										}
+										if element_i32_avx512 != i32.Type {
+											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+											return high.Add(offset).Add(low), present
+										}
+										return x.MulAdd(scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_i32_avx512 != kernel.NoGaps {
+										d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+									}
+									return sum.Add(d), d.MulAdd(d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Zero().Sub(found), one)
+						if gaps_i32_avx512 == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := pivot.Add(sum.Div(count))
+							return pivot.IfElse(f64.NotFinite(mean), mean)
+						}(found, sum, count)
+					}
+					pivot = found.IfElse(unset, pivot)
+					pivot.StoreArray((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot)))
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_i32_avx512 {
+						return one
+					}
+					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+				}(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_i32_avx512 == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+				}
+				seen.Add(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i32_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i32_avx512 {
+						archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+						return
+					}
+					total, spill := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(sum.At(slot))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(lost.At(slot))), x)
+					total.StoreArray((*[f64.Lanes]f64.Elem)(sum.At(slot)))
+					spill.StoreArray((*[f64.Lanes]f64.Elem)(lost.At(slot)))
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_i32_avx512), slot+f64.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_i32_avx512*step_i32_avx512, whole%block_i32_avx512
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_i32_avx512 != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+							if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+								present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_i32_avx512 != i32.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+								return high.Add(offset).Add(low), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(unsafe.Add(start, column*i32.Size), keep, one, one); present.ToBits() != 0 {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+							present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_i32_avx512 != i32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(start, first*i32.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_i32_avx512 && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+										present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_avx512 != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+										return high.Add(offset).Add(low), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_avx512 != kernel.NoGaps {
+									d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_i32_avx512), min(whole, block_i32_avx512), keep, one, f64.Zero().Sub(pivot), one)
+					if count = f64.AddLanes(count); gaps_i32_avx512 == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_i32_avx512) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := pivot.Add(sum.Div(count))
+						return pivot.IfElse(f64.NotFinite(mean), mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_i32_avx512 {
+					return one
+				}
+				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+					if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+						present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_i32_avx512 != i32.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i32_avx512 != kernel.NoGaps {
+					d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_i32_avx512), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = sum.IfElse(own, f64.Vec{}), squares.IfElse(own, f64.Vec{}), count.IfElse(own, f64.Vec{})
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+							present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_i32_avx512 != i32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i32_avx512 != kernel.NoGaps {
+						d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, block_i32_avx512*stream+k*step_i32_avx512), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_avx512) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_i32_avx512 == kernel.Masked {
+									present = archsimd.LoadInt32x8Array((*[8]i32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_i32_avx512 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
+									return high.Add(offset).Add(low), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx512 != kernel.NoGaps {
+								d, count = d.IfElse(present, f64.Vec{}), count.Add(one.IfElse(present, f64.Vec{}))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = count.Add(c); precise_i32_avx512 {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = sum.Add(a), squares.Add(b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i32_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i32_avx512 {
+					f64.StoreFirst(lost.At(slot), f64.LoadSplat(lost.At(slot)).Add(spill.Add(f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_i32_avx512 == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.LoadSplat(s.Count.At(group)).Add(count))

@@ -7,7 +7,12 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i16"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i8"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u16"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u8"
 	"math"
 	"unsafe"
 )
@@ -85,7 +90,8 @@ const (
 const (
 	block_f32_NoGaps_plain   = 8
 	step_f32_NoGaps_plain    = f64.Lanes * f32.Size
-	precise_f32_NoGaps_plain = f32.Size == 8
+	precise_f32_NoGaps_plain = f32.Type != dtype.Float32
+	shrinks_f32_NoGaps_plain = element_f32_NoGaps_plain == dtype.Float64
 )
 
 func init() {
@@ -158,7 +164,7 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f32_NoGaps_plain {
+					if !shrinks_f32_NoGaps_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -448,7 +454,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f32_NoGaps_plain {
+				if !shrinks_f32_NoGaps_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -762,7 +768,8 @@ const (
 const (
 	block_f32_SkipNaN_plain   = 8
 	step_f32_SkipNaN_plain    = f64.Lanes * f32.Size
-	precise_f32_SkipNaN_plain = f32.Size == 8
+	precise_f32_SkipNaN_plain = f32.Type != dtype.Float32
+	shrinks_f32_SkipNaN_plain = element_f32_SkipNaN_plain == dtype.Float64
 )
 
 func init() {
@@ -835,7 +842,7 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f32_SkipNaN_plain {
+					if !shrinks_f32_SkipNaN_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -1125,7 +1132,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f32_SkipNaN_plain {
+				if !shrinks_f32_SkipNaN_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -1439,7 +1446,8 @@ const (
 const (
 	block_f32_Masked_plain   = 8
 	step_f32_Masked_plain    = f64.Lanes * f32.Size
-	precise_f32_Masked_plain = f32.Size == 8
+	precise_f32_Masked_plain = f32.Type != dtype.Float32
+	shrinks_f32_Masked_plain = element_f32_Masked_plain == dtype.Float64
 )
 
 func init() {
@@ -1512,7 +1520,7 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f32_Masked_plain {
+					if !shrinks_f32_Masked_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -1802,7 +1810,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f32_Masked_plain {
+				if !shrinks_f32_Masked_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -2116,7 +2124,8 @@ const (
 const (
 	block_f64_NoGaps_plain   = 8
 	step_f64_NoGaps_plain    = f64.Lanes * f64.Size
-	precise_f64_NoGaps_plain = f64.Size == 8
+	precise_f64_NoGaps_plain = f64.Type != dtype.Float32
+	shrinks_f64_NoGaps_plain = element_f64_NoGaps_plain == dtype.Float64
 )
 
 func init() {
@@ -2189,7 +2198,7 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_NoGaps_plain {
+					if !shrinks_f64_NoGaps_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -2479,7 +2488,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_NoGaps_plain {
+				if !shrinks_f64_NoGaps_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -2793,7 +2802,8 @@ const (
 const (
 	block_f64_SkipNaN_plain   = 8
 	step_f64_SkipNaN_plain    = f64.Lanes * f64.Size
-	precise_f64_SkipNaN_plain = f64.Size == 8
+	precise_f64_SkipNaN_plain = f64.Type != dtype.Float32
+	shrinks_f64_SkipNaN_plain = element_f64_SkipNaN_plain == dtype.Float64
 )
 
 func init() {
@@ -2866,7 +2876,7 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_SkipNaN_plain {
+					if !shrinks_f64_SkipNaN_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -3156,7 +3166,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_SkipNaN_plain {
+				if !shrinks_f64_SkipNaN_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -3470,7 +3480,8 @@ const (
 const (
 	block_f64_Masked_plain   = 8
 	step_f64_Masked_plain    = f64.Lanes * f64.Size
-	precise_f64_Masked_plain = f64.Size == 8
+	precise_f64_Masked_plain = f64.Type != dtype.Float32
+	shrinks_f64_Masked_plain = element_f64_Masked_plain == dtype.Float64
 )
 
 func init() {
@@ -3543,7 +3554,7 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Masked_plain {
+					if !shrinks_f64_Masked_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -3833,7 +3844,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Masked_plain {
+				if !shrinks_f64_Masked_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -4147,7 +4158,8 @@ const (
 const (
 	block_f64_Int64_MinInt64_NoGaps_plain   = 8
 	step_f64_Int64_MinInt64_NoGaps_plain    = f64.Lanes * f64.Size
-	precise_f64_Int64_MinInt64_NoGaps_plain = f64.Size == 8
+	precise_f64_Int64_MinInt64_NoGaps_plain = f64.Type != dtype.Float32
+	shrinks_f64_Int64_MinInt64_NoGaps_plain = element_f64_Int64_MinInt64_NoGaps_plain == dtype.Float64
 )
 
 func init() {
@@ -4220,7 +4232,7 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Int64_MinInt64_NoGaps_plain {
+					if !shrinks_f64_Int64_MinInt64_NoGaps_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -4510,7 +4522,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Int64_MinInt64_NoGaps_plain {
+				if !shrinks_f64_Int64_MinInt64_NoGaps_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -4824,7 +4836,8 @@ const (
 const (
 	block_f64_Int64_MinInt64_Masked_plain   = 8
 	step_f64_Int64_MinInt64_Masked_plain    = f64.Lanes * f64.Size
-	precise_f64_Int64_MinInt64_Masked_plain = f64.Size == 8
+	precise_f64_Int64_MinInt64_Masked_plain = f64.Type != dtype.Float32
+	shrinks_f64_Int64_MinInt64_Masked_plain = element_f64_Int64_MinInt64_Masked_plain == dtype.Float64
 )
 
 func init() {
@@ -4897,7 +4910,7 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Int64_MinInt64_Masked_plain {
+					if !shrinks_f64_Int64_MinInt64_Masked_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -5187,7 +5200,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Int64_MinInt64_Masked_plain {
+				if !shrinks_f64_Int64_MinInt64_Masked_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -5501,7 +5514,8 @@ const (
 const (
 	block_f64_Uint64_NoGaps_plain   = 8
 	step_f64_Uint64_NoGaps_plain    = f64.Lanes * f64.Size
-	precise_f64_Uint64_NoGaps_plain = f64.Size == 8
+	precise_f64_Uint64_NoGaps_plain = f64.Type != dtype.Float32
+	shrinks_f64_Uint64_NoGaps_plain = element_f64_Uint64_NoGaps_plain == dtype.Float64
 )
 
 func init() {
@@ -5574,7 +5588,7 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Uint64_NoGaps_plain {
+					if !shrinks_f64_Uint64_NoGaps_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -5864,7 +5878,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Uint64_NoGaps_plain {
+				if !shrinks_f64_Uint64_NoGaps_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -6178,7 +6192,8 @@ const (
 const (
 	block_f64_Uint64_Masked_plain   = 8
 	step_f64_Uint64_Masked_plain    = f64.Lanes * f64.Size
-	precise_f64_Uint64_Masked_plain = f64.Size == 8
+	precise_f64_Uint64_Masked_plain = f64.Type != dtype.Float32
+	shrinks_f64_Uint64_Masked_plain = element_f64_Uint64_Masked_plain == dtype.Float64
 )
 
 func init() {
@@ -6251,7 +6266,7 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
-					if !precise_f64_Uint64_Masked_plain {
+					if !shrinks_f64_Uint64_Masked_plain {
 						return one
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -6541,7 +6556,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 				f64.StoreFirst(s.Pivot.At(group), pivot)
 			}
 			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
-				if !precise_f64_Uint64_Masked_plain {
+				if !shrinks_f64_Uint64_Masked_plain {
 					return one
 				}
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
@@ -6780,4 +6795,3394 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 		}
 	}
 	f64.Leave()
+}
+
+func settle_i8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_i8_plain {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
+		offset := f64.Div(sum, count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := f64.Sub(zero, offset)
+		centred := f64.MulAdd(minus, sum, squares)
+		if precise_i8_plain {
+			sumLost := f64.Load(s.SumLost.At(i))
+			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
+			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
+			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
+			centred = f64.Select(overflowed, infinity, centred)
+			again = again || f64.Any(overflowed)
+			if pivoting != kernel.FixedMean {
+				offset = f64.Div(f64.Add(sum, sumLost), count)
+			}
+			f64.Store(s.SquaresLost.At(i), zero)
+		}
+		if pivoting == kernel.FixedMean {
+			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+		}
+		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
+		f64.Store(s.Sum.At(i), offset)
+		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+	}
+	f64.Leave()
+	return again
+}
+
+func finish_i8_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
+		free := f64.Greater(freedom, zero)
+		if precise_i8_plain {
+			lost := f64.Load(s.SquaresLost.At(i))
+			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+		}
+		if needsFreedom {
+			squares = f64.Keep(free, squares)
+		}
+		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		if root {
+			result = f64.Sqrt(result)
+		}
+		if precise_i8_plain {
+			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
+			if result = f64.Mul(result, grow); !root {
+				result = f64.Mul(result, grow)
+			}
+		}
+		f64.Store(s.Squares.At(i), result)
+	}
+	f64.Leave()
+}
+
+const (
+	element_i8_plain = i8.Type
+	gaps_i8_plain    = kernel.NoGaps
+	sign_i8_plain    = 0
+)
+
+const (
+	block_i8_plain   = 8
+	step_i8_plain    = f64.Lanes * i8.Size
+	precise_i8_plain = i8.Type != dtype.Float32
+	shrinks_i8_plain = element_i8_plain == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[i8.Tier].Spread[element_i8_plain][gaps_i8_plain] = kernel.SpreadLoops{Along: along_i8_plain, Across: across_i8_plain, Settle: settle_i8_plain, Finish: finish_i8_plain}
+}
+
+func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i8_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
+				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_i8_plain == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = f64.Select(present, x, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_i8_plain {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := i8.LoadReal(p)
+										if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+											present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										}
+										if element_i8_plain != i8.Type {
+											high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+											return f64.Add(f64.Add(high, offset), low), present
+										}
+										return f64.MulAdd(x, scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_i8_plain != kernel.NoGaps {
+										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									}
+									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						if gaps_i8_plain == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := f64.Add(pivot, f64.Div(sum, count))
+							return f64.Select(f64.NotFinite(mean), pivot, mean)
+						}(found, sum, count)
+					}
+					pivot = f64.Select(unset, found, pivot)
+					f64.Store(s.Pivot.At(slot), pivot)
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_i8_plain {
+						return one
+					}
+					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_i8_plain == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+				}
+				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i8_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i8_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_i8_plain), slot+f64.Lanes
+			}
+		}
+	}
+	i8.Leave()
+}
+
+func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_i8_plain*step_i8_plain, whole%block_i8_plain
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_i8_plain != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i8.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_i8_plain != i8.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+								return f64.Add(f64.Add(high, offset), low), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(unsafe.Add(start, column*i8.Size), keep, one, one); f64.Any(present) {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i8_plain != i8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(start, first*i8.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_i8_plain && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										return f64.Add(f64.Add(high, offset), low), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_i8_plain), min(whole, block_i8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					if count = f64.AddLanes(count); gaps_i8_plain == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_i8_plain) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := f64.Add(pivot, f64.Div(sum, count))
+						return f64.Select(f64.NotFinite(mean), pivot, mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_i8_plain {
+					return one
+				}
+				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i8.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+						present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_i8_plain != i8.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i8_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_i8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i8_plain != i8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i8_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, block_i8_plain*stream+k*step_i8_plain), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_plain) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = f64.Add(count, c); precise_i8_plain {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i8_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i8_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_i8_plain == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+		}
+	}
+	i8.Leave()
+}
+
+func settle_u8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_u8_plain {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
+		offset := f64.Div(sum, count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := f64.Sub(zero, offset)
+		centred := f64.MulAdd(minus, sum, squares)
+		if precise_u8_plain {
+			sumLost := f64.Load(s.SumLost.At(i))
+			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
+			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
+			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
+			centred = f64.Select(overflowed, infinity, centred)
+			again = again || f64.Any(overflowed)
+			if pivoting != kernel.FixedMean {
+				offset = f64.Div(f64.Add(sum, sumLost), count)
+			}
+			f64.Store(s.SquaresLost.At(i), zero)
+		}
+		if pivoting == kernel.FixedMean {
+			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+		}
+		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
+		f64.Store(s.Sum.At(i), offset)
+		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+	}
+	f64.Leave()
+	return again
+}
+
+func finish_u8_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
+		free := f64.Greater(freedom, zero)
+		if precise_u8_plain {
+			lost := f64.Load(s.SquaresLost.At(i))
+			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+		}
+		if needsFreedom {
+			squares = f64.Keep(free, squares)
+		}
+		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		if root {
+			result = f64.Sqrt(result)
+		}
+		if precise_u8_plain {
+			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
+			if result = f64.Mul(result, grow); !root {
+				result = f64.Mul(result, grow)
+			}
+		}
+		f64.Store(s.Squares.At(i), result)
+	}
+	f64.Leave()
+}
+
+const (
+	element_u8_plain = u8.Type
+	gaps_u8_plain    = kernel.NoGaps
+	sign_u8_plain    = 0
+)
+
+const (
+	block_u8_plain   = 8
+	step_u8_plain    = f64.Lanes * u8.Size
+	precise_u8_plain = u8.Type != dtype.Float32
+	shrinks_u8_plain = element_u8_plain == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[u8.Tier].Spread[element_u8_plain][gaps_u8_plain] = kernel.SpreadLoops{Along: along_u8_plain, Across: across_u8_plain, Settle: settle_u8_plain, Finish: finish_u8_plain}
+}
+
+func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u8_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
+				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_u8_plain == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = f64.Select(present, x, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_u8_plain {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := u8.LoadReal(p)
+										if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+											present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										}
+										if element_u8_plain != u8.Type {
+											high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+											return f64.Add(f64.Add(high, offset), low), present
+										}
+										return f64.MulAdd(x, scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_u8_plain != kernel.NoGaps {
+										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									}
+									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						if gaps_u8_plain == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := f64.Add(pivot, f64.Div(sum, count))
+							return f64.Select(f64.NotFinite(mean), pivot, mean)
+						}(found, sum, count)
+					}
+					pivot = f64.Select(unset, found, pivot)
+					f64.Store(s.Pivot.At(slot), pivot)
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_u8_plain {
+						return one
+					}
+					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_u8_plain == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+				}
+				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u8_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u8_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_u8_plain), slot+f64.Lanes
+			}
+		}
+	}
+	u8.Leave()
+}
+
+func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_u8_plain*step_u8_plain, whole%block_u8_plain
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_u8_plain != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := u8.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_u8_plain != u8.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+								return f64.Add(f64.Add(high, offset), low), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(unsafe.Add(start, column*u8.Size), keep, one, one); f64.Any(present) {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u8_plain != u8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(start, first*u8.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_u8_plain && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										return f64.Add(f64.Add(high, offset), low), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_u8_plain), min(whole, block_u8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					if count = f64.AddLanes(count); gaps_u8_plain == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_u8_plain) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := f64.Add(pivot, f64.Div(sum, count))
+						return f64.Select(f64.NotFinite(mean), pivot, mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_u8_plain {
+					return one
+				}
+				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := u8.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+						present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_u8_plain != u8.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u8_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_u8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u8_plain != u8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u8_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, block_u8_plain*stream+k*step_u8_plain), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_plain) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = f64.Add(count, c); precise_u8_plain {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u8_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u8_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_u8_plain == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+		}
+	}
+	u8.Leave()
+}
+
+func settle_i16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_i16_plain {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
+		offset := f64.Div(sum, count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := f64.Sub(zero, offset)
+		centred := f64.MulAdd(minus, sum, squares)
+		if precise_i16_plain {
+			sumLost := f64.Load(s.SumLost.At(i))
+			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
+			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
+			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
+			centred = f64.Select(overflowed, infinity, centred)
+			again = again || f64.Any(overflowed)
+			if pivoting != kernel.FixedMean {
+				offset = f64.Div(f64.Add(sum, sumLost), count)
+			}
+			f64.Store(s.SquaresLost.At(i), zero)
+		}
+		if pivoting == kernel.FixedMean {
+			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+		}
+		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
+		f64.Store(s.Sum.At(i), offset)
+		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+	}
+	f64.Leave()
+	return again
+}
+
+func finish_i16_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
+		free := f64.Greater(freedom, zero)
+		if precise_i16_plain {
+			lost := f64.Load(s.SquaresLost.At(i))
+			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+		}
+		if needsFreedom {
+			squares = f64.Keep(free, squares)
+		}
+		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		if root {
+			result = f64.Sqrt(result)
+		}
+		if precise_i16_plain {
+			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
+			if result = f64.Mul(result, grow); !root {
+				result = f64.Mul(result, grow)
+			}
+		}
+		f64.Store(s.Squares.At(i), result)
+	}
+	f64.Leave()
+}
+
+const (
+	element_i16_plain = i16.Type
+	gaps_i16_plain    = kernel.NoGaps
+	sign_i16_plain    = 0
+)
+
+const (
+	block_i16_plain   = 8
+	step_i16_plain    = f64.Lanes * i16.Size
+	precise_i16_plain = i16.Type != dtype.Float32
+	shrinks_i16_plain = element_i16_plain == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[i16.Tier].Spread[element_i16_plain][gaps_i16_plain] = kernel.SpreadLoops{Along: along_i16_plain, Across: across_i16_plain, Settle: settle_i16_plain, Finish: finish_i16_plain}
+}
+
+func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i16_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
+				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_i16_plain == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = f64.Select(present, x, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_i16_plain {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := i16.LoadReal(p)
+										if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+											present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										}
+										if element_i16_plain != i16.Type {
+											high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+											return f64.Add(f64.Add(high, offset), low), present
+										}
+										return f64.MulAdd(x, scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_i16_plain != kernel.NoGaps {
+										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									}
+									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						if gaps_i16_plain == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := f64.Add(pivot, f64.Div(sum, count))
+							return f64.Select(f64.NotFinite(mean), pivot, mean)
+						}(found, sum, count)
+					}
+					pivot = f64.Select(unset, found, pivot)
+					f64.Store(s.Pivot.At(slot), pivot)
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_i16_plain {
+						return one
+					}
+					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_i16_plain == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+				}
+				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i16_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i16_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_i16_plain), slot+f64.Lanes
+			}
+		}
+	}
+	i16.Leave()
+}
+
+func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_i16_plain*step_i16_plain, whole%block_i16_plain
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_i16_plain != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i16.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_i16_plain != i16.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+								return f64.Add(f64.Add(high, offset), low), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(unsafe.Add(start, column*i16.Size), keep, one, one); f64.Any(present) {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i16_plain != i16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(start, first*i16.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_i16_plain && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										return f64.Add(f64.Add(high, offset), low), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_i16_plain), min(whole, block_i16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					if count = f64.AddLanes(count); gaps_i16_plain == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_i16_plain) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := f64.Add(pivot, f64.Div(sum, count))
+						return f64.Select(f64.NotFinite(mean), pivot, mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_i16_plain {
+					return one
+				}
+				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i16.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+						present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_i16_plain != i16.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i16_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_i16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i16_plain != i16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i16_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, block_i16_plain*stream+k*step_i16_plain), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_plain) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = f64.Add(count, c); precise_i16_plain {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i16_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i16_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_i16_plain == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+		}
+	}
+	i16.Leave()
+}
+
+func settle_u16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_u16_plain {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
+		offset := f64.Div(sum, count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := f64.Sub(zero, offset)
+		centred := f64.MulAdd(minus, sum, squares)
+		if precise_u16_plain {
+			sumLost := f64.Load(s.SumLost.At(i))
+			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
+			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
+			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
+			centred = f64.Select(overflowed, infinity, centred)
+			again = again || f64.Any(overflowed)
+			if pivoting != kernel.FixedMean {
+				offset = f64.Div(f64.Add(sum, sumLost), count)
+			}
+			f64.Store(s.SquaresLost.At(i), zero)
+		}
+		if pivoting == kernel.FixedMean {
+			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+		}
+		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
+		f64.Store(s.Sum.At(i), offset)
+		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+	}
+	f64.Leave()
+	return again
+}
+
+func finish_u16_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
+		free := f64.Greater(freedom, zero)
+		if precise_u16_plain {
+			lost := f64.Load(s.SquaresLost.At(i))
+			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+		}
+		if needsFreedom {
+			squares = f64.Keep(free, squares)
+		}
+		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		if root {
+			result = f64.Sqrt(result)
+		}
+		if precise_u16_plain {
+			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
+			if result = f64.Mul(result, grow); !root {
+				result = f64.Mul(result, grow)
+			}
+		}
+		f64.Store(s.Squares.At(i), result)
+	}
+	f64.Leave()
+}
+
+const (
+	element_u16_plain = u16.Type
+	gaps_u16_plain    = kernel.NoGaps
+	sign_u16_plain    = 0
+)
+
+const (
+	block_u16_plain   = 8
+	step_u16_plain    = f64.Lanes * u16.Size
+	precise_u16_plain = u16.Type != dtype.Float32
+	shrinks_u16_plain = element_u16_plain == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[u16.Tier].Spread[element_u16_plain][gaps_u16_plain] = kernel.SpreadLoops{Along: along_u16_plain, Across: across_u16_plain, Settle: settle_u16_plain, Finish: finish_u16_plain}
+}
+
+func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u16_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
+				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_u16_plain == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = f64.Select(present, x, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_u16_plain {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := u16.LoadReal(p)
+										if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+											present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										}
+										if element_u16_plain != u16.Type {
+											high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+											return f64.Add(f64.Add(high, offset), low), present
+										}
+										return f64.MulAdd(x, scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_u16_plain != kernel.NoGaps {
+										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									}
+									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						if gaps_u16_plain == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := f64.Add(pivot, f64.Div(sum, count))
+							return f64.Select(f64.NotFinite(mean), pivot, mean)
+						}(found, sum, count)
+					}
+					pivot = f64.Select(unset, found, pivot)
+					f64.Store(s.Pivot.At(slot), pivot)
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_u16_plain {
+						return one
+					}
+					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_u16_plain == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+				}
+				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u16_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_u16_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_u16_plain), slot+f64.Lanes
+			}
+		}
+	}
+	u16.Leave()
+}
+
+func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_u16_plain*step_u16_plain, whole%block_u16_plain
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_u16_plain != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := u16.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_u16_plain != u16.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+								return f64.Add(f64.Add(high, offset), low), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(unsafe.Add(start, column*u16.Size), keep, one, one); f64.Any(present) {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u16_plain != u16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(start, first*u16.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_u16_plain && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										return f64.Add(f64.Add(high, offset), low), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_u16_plain), min(whole, block_u16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					if count = f64.AddLanes(count); gaps_u16_plain == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_u16_plain) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := f64.Add(pivot, f64.Div(sum, count))
+						return f64.Select(f64.NotFinite(mean), pivot, mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_u16_plain {
+					return one
+				}
+				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := u16.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+						present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_u16_plain != u16.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u16_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_u16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u16_plain != u16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u16_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, block_u16_plain*stream+k*step_u16_plain), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_plain) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = f64.Add(count, c); precise_u16_plain {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u16_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_u16_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_u16_plain == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+		}
+	}
+	u16.Leave()
+}
+
+func settle_i32_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
+	one, infinity, zero := f64.Splat(1), f64.FromBits(i64.Splat(0x7ff<<52)), f64.Zero()
+	tolerated := f64.Splat(1 << 10)
+	if precise_i32_plain {
+		tolerated = f64.Splat(8)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		count, sum, squares := f64.Max(f64.Load(s.Count.At(i)), one), f64.Load(s.Sum.At(i)), f64.Load(s.Squares.At(i))
+		offset := f64.Div(sum, count)
+		if pivoting == kernel.FixedMean {
+			offset = zero
+		}
+		minus := f64.Sub(zero, offset)
+		centred := f64.MulAdd(minus, sum, squares)
+		if precise_i32_plain {
+			sumLost := f64.Load(s.SumLost.At(i))
+			remainder := f64.Add(f64.MulAdd(minus, count, sum), f64.Add(sumLost, sumLost))
+			centred = f64.Add(centred, f64.MulAdd(minus, remainder, f64.Load(s.SquaresLost.At(i))))
+			overflowed := f64.Both(f64.Equal(squares, infinity), f64.Equal(f64.Load(s.Shrunk.At(i)), zero))
+			centred = f64.Select(overflowed, infinity, centred)
+			again = again || f64.Any(overflowed)
+			if pivoting != kernel.FixedMean {
+				offset = f64.Div(f64.Add(sum, sumLost), count)
+			}
+			f64.Store(s.SquaresLost.At(i), zero)
+		}
+		if pivoting == kernel.FixedMean {
+			centred = f64.Select(f64.Equal(squares, infinity), infinity, centred)
+		}
+		again = again || f64.Any(f64.Greater(squares, f64.Mul(centred, tolerated)))
+		f64.Store(s.Sum.At(i), offset)
+		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
+	}
+	f64.Leave()
+	return again
+}
+
+func finish_i32_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
+	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+	for i := 0; i < n; i += f64.Lanes {
+		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
+		free := f64.Greater(freedom, zero)
+		if precise_i32_plain {
+			lost := f64.Load(s.SquaresLost.At(i))
+			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
+		}
+		if needsFreedom {
+			squares = f64.Keep(free, squares)
+		}
+		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
+		if root {
+			result = f64.Sqrt(result)
+		}
+		if precise_i32_plain {
+			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
+			if result = f64.Mul(result, grow); !root {
+				result = f64.Mul(result, grow)
+			}
+		}
+		f64.Store(s.Squares.At(i), result)
+	}
+	f64.Leave()
+}
+
+const (
+	element_i32_plain = i32.Type
+	gaps_i32_plain    = kernel.NoGaps
+	sign_i32_plain    = 0
+)
+
+const (
+	block_i32_plain   = 8
+	step_i32_plain    = f64.Lanes * i32.Size
+	precise_i32_plain = i32.Type != dtype.Float32
+	shrinks_i32_plain = element_i32_plain == dtype.Float64
+)
+
+func init() {
+	kernel.Tiers[i32.Tier].Spread[element_i32_plain][gaps_i32_plain] = kernel.SpreadLoops{Along: along_i32_plain, Across: across_i32_plain, Settle: settle_i32_plain, Finish: finish_i32_plain}
+}
+
+func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i32_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			all := f64.FromCount(rows)
+			for left := width; left > 0; left -= f64.Lanes {
+				pivot, seen := f64.Load(s.Pivot.At(slot)), f64.Load(s.Count.At(slot))
+				if unset := f64.Equal(seen, f64.Zero()); f64.Any(unset) && pivoting == kernel.FindPivot {
+					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+						if gaps_i32_plain == kernel.NoGaps {
+							rows = 1
+						}
+						for k := range rows {
+							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+							found = f64.Select(present, x, found)
+						}
+						return found
+					}(p, stride, rows, keep, one)
+					if precise_i32_plain {
+						sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+							for k := range n {
+								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+										x := i32.LoadReal(p)
+										if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+											present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+										}
+										if element_i32_plain != i32.Type {
+											high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+											return f64.Add(f64.Add(high, offset), low), present
+										}
+										return f64.MulAdd(x, scale, offset), present
+									}(p, keep, scale, offset)
+									if gaps_i32_plain != kernel.NoGaps {
+										d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+									}
+									return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+								}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+							}
+							return sum, squares, count
+						}(p, stride, rows, keep, one, f64.Sub(f64.Zero(), found), one)
+						if gaps_i32_plain == kernel.NoGaps {
+							count = all
+						}
+						found = func(pivot, sum, count f64.Vec) f64.Vec {
+							mean := f64.Add(pivot, f64.Div(sum, count))
+							return f64.Select(f64.NotFinite(mean), pivot, mean)
+						}(found, sum, count)
+					}
+					pivot = f64.Select(unset, found, pivot)
+					f64.Store(s.Pivot.At(slot), pivot)
+				}
+				var sum, squares, count f64.Vec
+				scale, offset, q := func(shrunk, one f64.Vec) f64.Vec {
+					if !shrinks_i32_plain {
+						return one
+					}
+					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
+				switch {
+				default:
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+					{
+						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+					}
+				}
+				if gaps_i32_plain == kernel.NoGaps {
+					count = all
+				}
+				if left < f64.Lanes {
+					own := f64.Prefix(left)
+					sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+				}
+				f64.Store(s.Count.At(slot), f64.Add(seen, count))
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i32_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Sum, &s.SumLost, slot, sum)
+				func(sum, lost *kernel.Plane, slot int, x f64.Vec) {
+					if !precise_i32_plain {
+						f64.Store(sum.At(slot), f64.Add(f64.Load(sum.At(slot)), x))
+						return
+					}
+					total, spill := f64.Accumulate(f64.Load(sum.At(slot)), f64.Load(lost.At(slot)), x)
+					f64.Store(sum.At(slot), total)
+					f64.Store(lost.At(slot), spill)
+				}(&s.Squares, &s.SquaresLost, slot, squares)
+				p, slot = unsafe.Add(p, step_i32_plain), slot+f64.Lanes
+			}
+		}
+	}
+	i32.Leave()
+}
+
+func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	stream, rest := whole/block_i32_plain*step_i32_plain, whole%block_i32_plain
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
+				pivot := func(start unsafe.Pointer, width, keep int, one f64.Vec) f64.Vec {
+					first := 0
+					for column := 0; gaps_i32_plain != kernel.NoGaps && column < width; column += f64.Lanes {
+						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i32.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_i32_plain != i32.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+								return f64.Add(f64.Add(high, offset), low), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(unsafe.Add(start, column*i32.Size), keep, one, one); f64.Any(present) {
+							first = min(column+f64.First(present), width-1)
+							break
+						}
+					}
+					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i32_plain != i32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(start, first*i32.Size), keep, one, f64.Zero())
+					return f64.SplatFirst(x)
+				}(start, t.Width, keep, one)
+				if precise_i32_plain && whole > 0 {
+					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										return f64.Add(f64.Add(high, offset), low), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(start, max(stream, step_i32_plain), min(whole, block_i32_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					if count = f64.AddLanes(count); gaps_i32_plain == kernel.NoGaps {
+						count = f64.FromCount(min(whole, block_i32_plain) * f64.Lanes)
+					}
+					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
+						mean := f64.Add(pivot, f64.Div(sum, count))
+						return f64.Select(f64.NotFinite(mean), pivot, mean)
+					}(pivot, f64.AddLanes(sum), count)
+				}
+				f64.StoreFirst(s.Pivot.At(group), pivot)
+			}
+			scale, offset := func(shrunk, one f64.Vec) f64.Vec {
+				if !shrinks_i32_plain {
+					return one
+				}
+				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
+			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
+
+			own := f64.Prefix(t.Width - whole*f64.Lanes)
+			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i32.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+						present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_i32_plain != i32.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i32_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_i32_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
+			for k := range rest {
+				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i32_plain != i32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i32_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, block_i32_plain*stream+k*step_i32_plain), keep, scale, offset, one, sum, squares, count)
+			}
+			var sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_plain) {
+				var a, b, c f64.Vec
+				q := p
+				switch {
+				default:
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+					{
+						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									return f64.Add(f64.Add(high, offset), low), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(q, keep, scale, offset, one, a, b, c)
+						q = unsafe.Add(q, stream)
+					}
+				}
+				if count = f64.Add(count, c); precise_i32_plain {
+					sum, sumLost = f64.Accumulate(sum, sumLost, a)
+					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
+				} else {
+					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
+				}
+			}
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i32_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Sum, &s.SumLost, group, sum, sumLost)
+			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
+				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
+				f64.StoreFirst(sum.At(slot), total)
+				if precise_i32_plain {
+					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
+				}
+			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
+			if count = f64.AddLanes(count); gaps_i32_plain == kernel.NoGaps {
+				count = f64.FromCount(t.Width)
+			}
+			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
+		}
+	}
+	i32.Leave()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i8"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/r64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u8"
@@ -32,7 +33,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_NoGaps_avx512] = kernel.SumLoops{Along: along_f32_f32_NoGaps_avx512, Across: across_f32_f32_NoGaps_avx512}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_NoGaps_avx512]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_NoGaps_avx512 {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_NoGaps_avx512, Across: across_f32_f32_NoGaps_avx512}
 }
 
 func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -470,7 +475,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_SkipNaN_avx512] = kernel.SumLoops{Along: along_f32_f32_SkipNaN_avx512, Across: across_f32_f32_SkipNaN_avx512}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_SkipNaN_avx512]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_SkipNaN_avx512 {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_SkipNaN_avx512, Across: across_f32_f32_SkipNaN_avx512}
 }
 
 func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -908,7 +917,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_CountedNaN_avx512] = kernel.SumLoops{Along: along_f32_f32_CountedNaN_avx512, Across: across_f32_f32_CountedNaN_avx512}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_CountedNaN_avx512]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_CountedNaN_avx512 {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_CountedNaN_avx512, Across: across_f32_f32_CountedNaN_avx512}
 }
 
 func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -1346,7 +1359,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_Masked_avx512] = kernel.SumLoops{Along: along_f32_f32_Masked_avx512, Across: across_f32_f32_Masked_avx512}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_Masked_avx512]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_Masked_avx512 {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_Masked_avx512, Across: across_f32_f32_Masked_avx512}
 }
 
 func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -1784,7 +1801,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_NoGaps_avx512] = kernel.SumLoops{Along: along_f64_f64_NoGaps_avx512, Across: across_f64_f64_NoGaps_avx512}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_NoGaps_avx512]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_NoGaps_avx512 {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_NoGaps_avx512, Across: across_f64_f64_NoGaps_avx512}
 }
 
 func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -2222,7 +2243,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_SkipNaN_avx512] = kernel.SumLoops{Along: along_f64_f64_SkipNaN_avx512, Across: across_f64_f64_SkipNaN_avx512}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_SkipNaN_avx512]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_SkipNaN_avx512 {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_SkipNaN_avx512, Across: across_f64_f64_SkipNaN_avx512}
 }
 
 func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -2660,7 +2685,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_CountedNaN_avx512] = kernel.SumLoops{Along: along_f64_f64_CountedNaN_avx512, Across: across_f64_f64_CountedNaN_avx512}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_CountedNaN_avx512]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_CountedNaN_avx512 {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_CountedNaN_avx512, Across: across_f64_f64_CountedNaN_avx512}
 }
 
 func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -3098,7 +3127,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_Masked_avx512] = kernel.SumLoops{Along: along_f64_f64_Masked_avx512, Across: across_f64_f64_Masked_avx512}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_Masked_avx512]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_Masked_avx512 {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_Masked_avx512, Across: across_f64_f64_Masked_avx512}
 }
 
 func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -3536,7 +3569,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_NoGaps_avx512] = kernel.SumLoops{Along: along_bf16_f32_NoGaps_avx512, Across: across_bf16_f32_NoGaps_avx512}
+	entry := &kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_NoGaps_avx512]
+	if bf16.Type == dtype.Int64 && compensated_bf16_f32_NoGaps_avx512 {
+		entry = &kernel.Tiers[bf16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_NoGaps_avx512, Across: across_bf16_f32_NoGaps_avx512}
 }
 
 func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -3974,7 +4011,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_SkipNaN_avx512] = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_avx512, Across: across_bf16_f32_SkipNaN_avx512}
+	entry := &kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_SkipNaN_avx512]
+	if bf16.Type == dtype.Int64 && compensated_bf16_f32_SkipNaN_avx512 {
+		entry = &kernel.Tiers[bf16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_avx512, Across: across_bf16_f32_SkipNaN_avx512}
 }
 
 func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -4412,7 +4453,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_CountedNaN_avx512] = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_avx512, Across: across_bf16_f32_CountedNaN_avx512}
+	entry := &kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_CountedNaN_avx512]
+	if bf16.Type == dtype.Int64 && compensated_bf16_f32_CountedNaN_avx512 {
+		entry = &kernel.Tiers[bf16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_avx512, Across: across_bf16_f32_CountedNaN_avx512}
 }
 
 func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -4839,6 +4884,448 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
+const gaps_r64_f64_avx512 = kernel.NoGaps
+
+const (
+	block_r64_f64_avx512       = 8
+	step_r64_f64_avx512        = f64.Lanes * r64.Size
+	counted_r64_f64_avx512     = gaps_r64_f64_avx512 >= kernel.CountedNaN
+	compensated_r64_f64_avx512 = f64.Type == dtype.Float64
+	mayOverflow_r64_f64_avx512 = f64.Type == dtype.Float32
+)
+
+func init() {
+	entry := &kernel.Tiers[r64.Tier].Sum[r64.Type][gaps_r64_f64_avx512]
+	if r64.Type == dtype.Int64 && compensated_r64_f64_avx512 {
+		entry = &kernel.Tiers[r64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_r64_f64_avx512, Across: across_r64_f64_avx512}
+}
+
+func across_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_r64_f64_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f64.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_r64_f64_avx512 == kernel.Masked {
+						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				if left < f64.Lanes {
+					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
+				}
+				low, high := f64.Widen(sum)
+				if mayOverflow_r64_f64_avx512 && f64.NotFinite(sum).ToBits() != 0 {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(unsafe.Add(p, k*stride), keep, f64.Zero())
+							a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+							low, high = low.Add(a), high.Add(b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+					if compensated_r64_f64_avx512 {
+						addTo_r64_f64_avx512(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f64.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+						if compensated_r64_f64_avx512 {
+							addTo_r64_f64_avx512(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_r64_f64_avx512 {
+					low, high = f64.Widen(count)
+					addTo_r64_f64_avx512(s.Count.At(slot), low)
+					if f64.Lanes > f64.Lanes {
+						addTo_r64_f64_avx512(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_r64_f64_avx512), slot+f64.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func addTo_r64_f64_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
+
+func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - whole*f64.Lanes
+	stream := whole / block_r64_f64_avx512 * step_r64_f64_avx512
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, block_r64_f64_avx512*stream), unsafe.Add(start, whole*step_r64_f64_avx512)
+			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = r64.LoadTerm(p)
+				if gaps_r64_f64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_r64_f64_avx512 == kernel.Masked {
+					present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
+			for p := rest; p != last; p = unsafe.Add(p, step_r64_f64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_r64_f64_avx512 == kernel.Masked {
+						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_r64_f64_avx512) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_r64_f64_avx512 == kernel.Masked {
+						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+				}
+				count = count.Add(counts)
+				if compensated_r64_f64_avx512 {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
+				} else if f64.Lanes > f64.Lanes {
+					sum = sum.Add(f64.Add(f64.Widen(terms)))
+				} else {
+					low, _ := f64.Widen(terms)
+					sum = sum.Add(low)
+				}
+			}
+			if mayOverflow_r64_f64_avx512 && f64.NotFinite(sum).ToBits() != 0 {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f64.Zero())
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(start, step_r64_f64_avx512, whole, keep, f64.Lanes))
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f64.Zero())
+						a, b := f64.Widen(x.IfElse(f64.Prefix(lanes), f64.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(last, step_r64_f64_avx512, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_r64_f64_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
+			}
+			if counted_r64_f64_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
 const gaps_i8_i32_i64_avx512 = kernel.NoGaps
 
 const (
@@ -4850,7 +5337,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_avx512] = kernel.SumLoops{Along: along_i8_i32_i64_avx512, Across: across_i8_i32_i64_avx512}
+	entry := &kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_avx512]
+	if i8.Type == dtype.Int64 && compensated_i8_i32_i64_avx512 {
+		entry = &kernel.Tiers[i8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i8_i32_i64_avx512, Across: across_i8_i32_i64_avx512}
 }
 
 func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -5288,7 +5779,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_avx512] = kernel.SumLoops{Along: along_u8_i32_i64_avx512, Across: across_u8_i32_i64_avx512}
+	entry := &kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_avx512]
+	if u8.Type == dtype.Int64 && compensated_u8_i32_i64_avx512 {
+		entry = &kernel.Tiers[u8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u8_i32_i64_avx512, Across: across_u8_i32_i64_avx512}
 }
 
 func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -5726,7 +6221,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_avx512] = kernel.SumLoops{Along: along_i16_i32_i64_avx512, Across: across_i16_i32_i64_avx512}
+	entry := &kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_avx512]
+	if i16.Type == dtype.Int64 && compensated_i16_i32_i64_avx512 {
+		entry = &kernel.Tiers[i16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i16_i32_i64_avx512, Across: across_i16_i32_i64_avx512}
 }
 
 func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -6164,7 +6663,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_avx512] = kernel.SumLoops{Along: along_u16_i32_i64_avx512, Across: across_u16_i32_i64_avx512}
+	entry := &kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_avx512]
+	if u16.Type == dtype.Int64 && compensated_u16_i32_i64_avx512 {
+		entry = &kernel.Tiers[u16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u16_i32_i64_avx512, Across: across_u16_i32_i64_avx512}
 }
 
 func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -6602,7 +7105,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_avx512] = kernel.SumLoops{Along: along_i32_i64_i64_avx512, Across: across_i32_i64_i64_avx512}
+	entry := &kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_avx512]
+	if i32.Type == dtype.Int64 && compensated_i32_i64_i64_avx512 {
+		entry = &kernel.Tiers[i32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i32_i64_i64_avx512, Across: across_i32_i64_i64_avx512}
 }
 
 func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -7040,7 +7547,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_avx512] = kernel.SumLoops{Along: along_u32_i64_i64_avx512, Across: across_u32_i64_i64_avx512}
+	entry := &kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_avx512]
+	if u32.Type == dtype.Int64 && compensated_u32_i64_i64_avx512 {
+		entry = &kernel.Tiers[u32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u32_i64_i64_avx512, Across: across_u32_i64_i64_avx512}
 }
 
 func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -7478,7 +7989,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_avx512] = kernel.SumLoops{Along: along_i64_i64_i64_avx512, Across: across_i64_i64_i64_avx512}
+	entry := &kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_avx512]
+	if i64.Type == dtype.Int64 && compensated_i64_i64_i64_avx512 {
+		entry = &kernel.Tiers[i64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i64_i64_i64_avx512, Across: across_i64_i64_i64_avx512}
 }
 
 func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {

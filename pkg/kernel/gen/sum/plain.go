@@ -12,6 +12,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i8"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/r64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u8"
@@ -29,7 +30,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_NoGaps_plain] = kernel.SumLoops{Along: along_f32_f32_NoGaps_plain, Across: across_f32_f32_NoGaps_plain}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_NoGaps_plain]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_NoGaps_plain {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_NoGaps_plain, Across: across_f32_f32_NoGaps_plain}
 }
 
 func across_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -465,7 +470,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_SkipNaN_plain] = kernel.SumLoops{Along: along_f32_f32_SkipNaN_plain, Across: across_f32_f32_SkipNaN_plain}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_SkipNaN_plain]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_SkipNaN_plain {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_SkipNaN_plain, Across: across_f32_f32_SkipNaN_plain}
 }
 
 func across_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -901,7 +910,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_CountedNaN_plain] = kernel.SumLoops{Along: along_f32_f32_CountedNaN_plain, Across: across_f32_f32_CountedNaN_plain}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_CountedNaN_plain]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_CountedNaN_plain {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_CountedNaN_plain, Across: across_f32_f32_CountedNaN_plain}
 }
 
 func across_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -1339,7 +1352,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_Masked_plain] = kernel.SumLoops{Along: along_f32_f32_Masked_plain, Across: across_f32_f32_Masked_plain}
+	entry := &kernel.Tiers[f32.Tier].Sum[f32.Type][gaps_f32_f32_Masked_plain]
+	if f32.Type == dtype.Int64 && compensated_f32_f32_Masked_plain {
+		entry = &kernel.Tiers[f32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f32_f32_Masked_plain, Across: across_f32_f32_Masked_plain}
 }
 
 func across_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -1775,7 +1792,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_NoGaps_plain] = kernel.SumLoops{Along: along_f64_f64_NoGaps_plain, Across: across_f64_f64_NoGaps_plain}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_NoGaps_plain]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_NoGaps_plain {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_NoGaps_plain, Across: across_f64_f64_NoGaps_plain}
 }
 
 func across_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -2211,7 +2232,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_SkipNaN_plain] = kernel.SumLoops{Along: along_f64_f64_SkipNaN_plain, Across: across_f64_f64_SkipNaN_plain}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_SkipNaN_plain]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_SkipNaN_plain {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_SkipNaN_plain, Across: across_f64_f64_SkipNaN_plain}
 }
 
 func across_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -2647,7 +2672,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_CountedNaN_plain] = kernel.SumLoops{Along: along_f64_f64_CountedNaN_plain, Across: across_f64_f64_CountedNaN_plain}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_CountedNaN_plain]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_CountedNaN_plain {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_CountedNaN_plain, Across: across_f64_f64_CountedNaN_plain}
 }
 
 func across_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -3085,7 +3114,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_Masked_plain] = kernel.SumLoops{Along: along_f64_f64_Masked_plain, Across: across_f64_f64_Masked_plain}
+	entry := &kernel.Tiers[f64.Tier].Sum[f64.Type][gaps_f64_f64_Masked_plain]
+	if f64.Type == dtype.Int64 && compensated_f64_f64_Masked_plain {
+		entry = &kernel.Tiers[f64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f64_f64_Masked_plain, Across: across_f64_f64_Masked_plain}
 }
 
 func across_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -3521,7 +3554,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_NoGaps_plain] = kernel.SumLoops{Along: along_bf16_f32_NoGaps_plain, Across: across_bf16_f32_NoGaps_plain}
+	entry := &kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_NoGaps_plain]
+	if bf16.Type == dtype.Int64 && compensated_bf16_f32_NoGaps_plain {
+		entry = &kernel.Tiers[bf16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_NoGaps_plain, Across: across_bf16_f32_NoGaps_plain}
 }
 
 func across_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -3957,7 +3994,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_SkipNaN_plain] = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_plain, Across: across_bf16_f32_SkipNaN_plain}
+	entry := &kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_SkipNaN_plain]
+	if bf16.Type == dtype.Int64 && compensated_bf16_f32_SkipNaN_plain {
+		entry = &kernel.Tiers[bf16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_plain, Across: across_bf16_f32_SkipNaN_plain}
 }
 
 func across_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -4393,7 +4434,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_CountedNaN_plain] = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_plain, Across: across_bf16_f32_CountedNaN_plain}
+	entry := &kernel.Tiers[bf16.Tier].Sum[bf16.Type][gaps_bf16_f32_CountedNaN_plain]
+	if bf16.Type == dtype.Int64 && compensated_bf16_f32_CountedNaN_plain {
+		entry = &kernel.Tiers[bf16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_plain, Across: across_bf16_f32_CountedNaN_plain}
 }
 
 func across_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -4820,6 +4865,446 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	bf16.Leave()
 }
 
+const gaps_r64_f64_plain = kernel.NoGaps
+
+const (
+	block_r64_f64_plain       = 8
+	step_r64_f64_plain        = f64.Lanes * r64.Size
+	counted_r64_f64_plain     = gaps_r64_f64_plain >= kernel.CountedNaN
+	compensated_r64_f64_plain = f64.Type == dtype.Float64
+	mayOverflow_r64_f64_plain = f64.Type == dtype.Float32
+)
+
+func init() {
+	entry := &kernel.Tiers[r64.Tier].Sum[r64.Type][gaps_r64_f64_plain]
+	if r64.Type == dtype.Int64 && compensated_r64_f64_plain {
+		entry = &kernel.Tiers[r64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_r64_f64_plain, Across: across_r64_f64_plain}
+}
+
+func across_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_r64_f64_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f64.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_r64_f64_plain == kernel.Masked {
+						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
+				if left < f64.Lanes {
+					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
+				}
+				low, high := f64.Widen(sum)
+				if mayOverflow_r64_f64_plain && f64.Any(f64.NotFinite(sum)) {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(unsafe.Add(p, k*stride), keep, f64.Zero())
+							a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
+							low, high = f64.Add(low, a), f64.Add(high, b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					f64.Store(s.Total.At(slot), sum)
+					if compensated_r64_f64_plain {
+						addTo_r64_f64_plain(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f64.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						f64.Store(s.Total.At(slot), sum)
+						if compensated_r64_f64_plain {
+							addTo_r64_f64_plain(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_r64_f64_plain {
+					low, high = f64.Widen(count)
+					addTo_r64_f64_plain(s.Count.At(slot), low)
+					if f64.Lanes > f64.Lanes {
+						addTo_r64_f64_plain(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_r64_f64_plain), slot+f64.Lanes
+			}
+		}
+	}
+	r64.Leave()
+}
+
+func addTo_r64_f64_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+
+func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f64.Splat(1), t.Keep
+	whole := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - whole*f64.Lanes
+	stream := whole / block_r64_f64_plain * step_r64_f64_plain
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, block_r64_f64_plain*stream), unsafe.Add(start, whole*step_r64_f64_plain)
+			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = r64.LoadTerm(p)
+				if gaps_r64_f64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_r64_f64_plain == kernel.Masked {
+					present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
+			for p := rest; p != last; p = unsafe.Add(p, step_r64_f64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_r64_f64_plain == kernel.Masked {
+						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f64.Add(terms, x), f64.Add(count, present)
+			}
+			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
+			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_r64_f64_plain) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_r64_f64_plain == kernel.Masked {
+						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, stream)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
+					}
+				}
+				count = f64.Add(count, counts)
+				if compensated_r64_f64_plain {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(f64.Widen(terms)))
+				} else if f64.Lanes > f64.Lanes {
+					sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
+				} else {
+					low, _ := f64.Widen(terms)
+					sum = f64.Add(sum, low)
+				}
+			}
+			if mayOverflow_r64_f64_plain && f64.Any(f64.NotFinite(sum)) {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f64.Zero())
+						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(start, step_r64_f64_plain, whole, keep, f64.Lanes))
+				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f64.Zero())
+						a, b := f64.Widen(f64.Keep(f64.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(last, step_r64_f64_plain, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_r64_f64_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+			}
+			if counted_r64_f64_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+			}
+		}
+	}
+	r64.Leave()
+}
+
 const gaps_i8_i32_i64_plain = kernel.NoGaps
 
 const (
@@ -4831,7 +5316,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_plain] = kernel.SumLoops{Along: along_i8_i32_i64_plain, Across: across_i8_i32_i64_plain}
+	entry := &kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_plain]
+	if i8.Type == dtype.Int64 && compensated_i8_i32_i64_plain {
+		entry = &kernel.Tiers[i8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i8_i32_i64_plain, Across: across_i8_i32_i64_plain}
 }
 
 func across_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -5267,7 +5756,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_plain] = kernel.SumLoops{Along: along_u8_i32_i64_plain, Across: across_u8_i32_i64_plain}
+	entry := &kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_plain]
+	if u8.Type == dtype.Int64 && compensated_u8_i32_i64_plain {
+		entry = &kernel.Tiers[u8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u8_i32_i64_plain, Across: across_u8_i32_i64_plain}
 }
 
 func across_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -5703,7 +6196,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_plain] = kernel.SumLoops{Along: along_i16_i32_i64_plain, Across: across_i16_i32_i64_plain}
+	entry := &kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_plain]
+	if i16.Type == dtype.Int64 && compensated_i16_i32_i64_plain {
+		entry = &kernel.Tiers[i16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i16_i32_i64_plain, Across: across_i16_i32_i64_plain}
 }
 
 func across_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -6139,7 +6636,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_plain] = kernel.SumLoops{Along: along_u16_i32_i64_plain, Across: across_u16_i32_i64_plain}
+	entry := &kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_plain]
+	if u16.Type == dtype.Int64 && compensated_u16_i32_i64_plain {
+		entry = &kernel.Tiers[u16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u16_i32_i64_plain, Across: across_u16_i32_i64_plain}
 }
 
 func across_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -6575,7 +7076,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_plain] = kernel.SumLoops{Along: along_i32_i64_i64_plain, Across: across_i32_i64_i64_plain}
+	entry := &kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_plain]
+	if i32.Type == dtype.Int64 && compensated_i32_i64_i64_plain {
+		entry = &kernel.Tiers[i32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i32_i64_i64_plain, Across: across_i32_i64_i64_plain}
 }
 
 func across_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -7011,7 +7516,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_plain] = kernel.SumLoops{Along: along_u32_i64_i64_plain, Across: across_u32_i64_i64_plain}
+	entry := &kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_plain]
+	if u32.Type == dtype.Int64 && compensated_u32_i64_i64_plain {
+		entry = &kernel.Tiers[u32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u32_i64_i64_plain, Across: across_u32_i64_i64_plain}
 }
 
 func across_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -7447,7 +7956,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_plain] = kernel.SumLoops{Along: along_i64_i64_i64_plain, Across: across_i64_i64_i64_plain}
+	entry := &kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_plain]
+	if i64.Type == dtype.Int64 && compensated_i64_i64_i64_plain {
+		entry = &kernel.Tiers[i64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i64_i64_i64_plain, Across: across_i64_i64_i64_plain}
 }
 
 func across_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {

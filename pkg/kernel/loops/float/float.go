@@ -4,7 +4,6 @@
 package float
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/dtype"
@@ -20,8 +19,8 @@ func init() {
 	tables.Cast[dtype.Float32][dtype.Float64] = widen
 	tables.Cast[dtype.Float64][dtype.Float32] = narrow
 	tables.Cast[dtype.Int32][dtype.Float32] = fromInt32
-	tables.Cast[dtype.Int64][dtype.Float64] = func(dst, src unsafe.Pointer, n int) { fromInt64(dst, src, n, math.MinInt64) }
-	tables.Cast[dtype.Uint64][dtype.Float64] = func(dst, src unsafe.Pointer, n int) { fromInt64(dst, src, n, 0) }
+	tables.Cast[dtype.Int64][dtype.Float64] = fromInt64
+	tables.Cast[dtype.Uint64][dtype.Float64] = fromUint64
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16
 	tables.RoundToOdd = roundToOdd
 }
@@ -47,9 +46,16 @@ func fromInt32(dst, src unsafe.Pointer, n int) {
 	f64.Leave()
 }
 
-func fromInt64(dst, src unsafe.Pointer, n int, sign int64) {
+func fromInt64(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f64.Add(f64.SplitInts(i64.Load(unsafe.Add(src, 8*i)), sign)))
+		f64.Store(unsafe.Add(dst, 8*i), f64.FromInts(i64.Load(unsafe.Add(src, 8*i))))
+	}
+	f64.Leave()
+}
+
+func fromUint64(dst, src unsafe.Pointer, n int) {
+	for i := 0; i < n; i += f64.Lanes {
+		f64.Store(unsafe.Add(dst, 8*i), f64.Add(f64.SplitInts(i64.Load(unsafe.Add(src, 8*i)), 0)))
 	}
 	f64.Leave()
 }

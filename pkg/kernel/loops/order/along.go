@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/kernel"
+	score "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 )
 
@@ -11,36 +12,46 @@ import (
 const streams = 4
 
 // along is key[group] = max(key[group], x[row][column]), with the lowest index among equals.
-func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
+func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := splat(rule)
 	whole := (t.Width - 1) / lane.Lanes
-	stream := whole / streams * lane.Bytes
+	stream, own := whole/streams*lane.Bytes, score.Prefix(t.Width-whole*lane.Lanes)
+	floor, sum := scoreOf(floorOf(rule)), score.Zero()
 	for group := range t.Groups {
 		best := (*lane.Elem)(keyAt(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
 			last := unsafe.Add(start, whole*lane.Bytes)
-			var most [streams]lane.Vec //lane:unroll
-			for k := range streams {   //lane:unroll
-				most[k] = lane.Splat(lowest)
+			var most [streams]score.Vec //lane:unroll
+			for k := range streams {    //lane:unroll
+				most[k] = floor
 			}
-			most[streams-1] = lane.Select(lane.Prefix(t.Width-whole*lane.Lanes), key(last, flip, magnitude, infinity, nan), most[0])
+			x := load(last, flip, magnitude, infinity, nan)
+			most[streams-1] = higher(floor, score.Select(own, x, floor))
+			rowSum := score.Keep(own, x)
 			for p := unsafe.Add(start, streams*stream); p != last; p = unsafe.Add(p, lane.Bytes) {
-				most[streams-1] = lane.Max(most[streams-1], key(p, flip, magnitude, infinity, nan))
+				x := load(p, flip, magnitude, infinity, nan)
+				most[streams-1], rowSum = higher(most[streams-1], x), score.Add(rowSum, x)
 			}
 			stopped := false
 			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, lane.Bytes) {
+				var x [streams]score.Vec //lane:unroll
 				q := p
 				for k := range streams { //lane:unroll
-					most[k] = lane.Max(most[k], key(q, flip, magnitude, infinity, nan))
-					q = unsafe.Add(q, stream)
+					x[k] = load(q, flip, magnitude, infinity, nan)
+					most[k], q = higher(most[k], x[k]), unsafe.Add(q, stream)
 				}
+				rowSum = score.Add(rowSum, score.Add(score.Add(x[0], x[1]), score.Add(x[2], x[3])))
 				if class == kernel.Truth {
-					stopped = lane.Any(lane.Equal(lane.Max(lane.Max(most[0], most[1]), lane.Max(most[2], most[3])), lane.Zero()))
+					stopped = score.Any(score.Equal(score.Max(score.Max(most[0], most[1]), score.Max(most[2], most[3])), score.Zero()))
 				}
 			}
-			front := lane.Max(most[0], most[1])
-			top := lane.MaxLane(lane.Max(front, lane.Max(most[2], most[3])))
+			sum = score.Add(sum, rowSum)
+			top := lane.MaxLane(keyOf(score.Max(score.Max(most[0], most[1]), score.Max(most[2], most[3])), magnitude))
+			if native && top == floorOf(rule) {
+				lane.Leave()
+				return false
+			}
 			if !indexed {
 				*best = max(*best, top)
 				continue
@@ -49,11 +60,11 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 			if top < *best || top == *best && index >= *bestIndex {
 				continue
 			}
-			wanted, from := lane.Splat(top), 0
+			wanted, from := scoreOf(top), 0
 			if !stopped {
 				from = 3 * stream
 				for k := range streams - 1 { //lane:unroll
-					if lane.Any(lane.Equal(most[streams-2-k], wanted)) {
+					if score.Any(score.Equal(most[streams-2-k], wanted)) {
 						from = (streams - 2 - k) * stream
 					}
 				}
@@ -61,8 +72,8 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 			// The search is bounded, since another thread may have changed the row.
 			column := t.Width - 1
 			for ; from <= whole*lane.Bytes; from += lane.Bytes {
-				if found := lane.Equal(key(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); lane.Any(found) {
-					column = min(column, from/lane.Size+lane.First(found))
+				if found := score.Equal(load(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); score.Any(found) {
+					column = min(column, from/lane.Size+score.First(found))
 					break
 				}
 			}
@@ -71,5 +82,7 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) {
 			}
 		}
 	}
+	sure = !sawNaN(sum, rule)
 	lane.Leave()
+	return sure
 }

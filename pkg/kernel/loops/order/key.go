@@ -1,25 +1,35 @@
 // Package order finds extremes. Elements become signed keys of their own width, so one loop
-// serves signed, unsigned and float types in both directions.
+// serves signed, unsigned and float types in both directions. Floats that the hardware can
+// compare are first tried as they are, which takes half the instructions.
 //
-//lane:instances lane=i8,i16,i32,i64 class=kernel.Integer indexed=false,true
-//lane:instances lane=i16,i32,i64 class=kernel.Float indexed=false,true
-//lane:instances lane=i8,i16,i32,i64 class=kernel.Truth indexed=false
-//lane:instances lane=i8 class=kernel.Truth indexed=true
+//lane:instances lane=i8 score=i8 class=kernel.Integer,kernel.Truth indexed=false,true
+//lane:instances lane=i16 score=i16 class=kernel.Integer,kernel.Float indexed=false,true
+//lane:instances lane=i32 score=i32 class=kernel.Integer,kernel.Float indexed=false,true
+//lane:instances lane=i64 score=i64 class=kernel.Integer,kernel.Float indexed=false,true
+//lane:instances lane=i16 score=i16 class=kernel.Truth indexed=false
+//lane:instances lane=i32 score=i32 class=kernel.Truth indexed=false
+//lane:instances lane=i64 score=i64 class=kernel.Truth indexed=false
+//lane:instances lane=i32 score=f32 class=kernel.Native indexed=false,true
+//lane:instances lane=i64 score=f64 class=kernel.Native indexed=false,true
 package order
 
 import (
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/kernel"
+	score "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 )
 
 const (
-	class   = kernel.Float
+	class   = kernel.Native
 	indexed = true
 )
 
-const lowest = -1 << (8*lane.Size - 1)
+const (
+	lowest = -1 << (8*lane.Size - 1)
+	native = class == kernel.Native
+)
 
 func init() {
 	entry := &kernel.Tiers[lane.Tier].Order[lane.Size][class]
@@ -49,6 +59,62 @@ func key(p unsafe.Pointer, flip, magnitude, infinity, nan lane.Vec) lane.Vec {
 		return lane.Xor(lane.Ones(lane.Equal(size, lane.Zero())), flip)
 	}
 	return lane.Select(lane.Greater(size, infinity), nan, lane.WithSign(size, lane.Xor(x, flip)))
+}
+
+// load returns scores, which are what a loop compares: keys, or native floats.
+//
+//lane:inline
+func load(p unsafe.Pointer, flip, magnitude, infinity, nan lane.Vec) score.Vec {
+	if native {
+		return score.FromBits(lane.Xor(lane.Load(p), flip))
+	}
+	return score.FromBits(key(p, flip, magnitude, infinity, nan))
+}
+
+// higher passes over a NaN in x.
+//
+//lane:inline
+func higher(best, x score.Vec) score.Vec {
+	if native {
+		return score.Select(score.Greater(x, best), x, best)
+	}
+	return score.Max(best, x)
+}
+
+//lane:inline
+func keyOf(x score.Vec, magnitude lane.Vec) lane.Vec {
+	if native {
+		return lane.WithSign(lane.And(score.ToBits(x), magnitude), score.ToBits(x))
+	}
+	return score.ToBits(x)
+}
+
+// scoreOf undoes keyOf.
+//
+//lane:inline
+func scoreOf(k lane.Elem) score.Vec {
+	if native && k < 0 {
+		k = lowest - k
+	}
+	return score.FromBits(lane.Splat(k))
+}
+
+// floorOf returns the key that a search starts from. Native floats have nothing below -Inf, so
+// a search that stays there has not told -Inf from NaN.
+//
+//lane:inline
+func floorOf(rule *kernel.KeyRule) lane.Elem {
+	if native {
+		return -lane.Elem(rule.Infinity)
+	}
+	return lowest
+}
+
+// sawNaN reports whether a sum of native floats may hide a NaN that ranks first.
+//
+//lane:inline
+func sawNaN(sum score.Vec, rule *kernel.KeyRule) bool {
+	return native && rule.NaN > 0 && score.Count(score.Equal(sum, sum)) < lane.Lanes
 }
 
 func keyAt(s *kernel.Extremes, slot int) unsafe.Pointer {

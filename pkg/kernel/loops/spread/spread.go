@@ -5,11 +5,13 @@
 //lane:instances lane=f64 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.Masked
 //lane:instances lane=f64 element=dtype.Int64 sign=math.MinInt64 gaps=kernel.NoGaps,kernel.Masked
 //lane:instances lane=f64 element=dtype.Uint64 gaps=kernel.NoGaps,kernel.Masked
+//lane:instances lane=i8,u8,i16,u16,i32
 package spread
 
 import (
 	"unsafe"
 
+	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
@@ -24,8 +26,10 @@ const (
 const (
 	block = 8
 	step  = f64.Lanes * lane.Size
-	// precise elements have as many digits as the sums, which must then be compensated.
-	precise = lane.Size == 8
+	// A precise result has as many digits as the sums, which must then be compensated.
+	precise = lane.Type != dtype.Float32
+	// Only the squares of float64 can overflow.
+	shrinks = element == dtype.Float64
 )
 
 func init() {
@@ -78,7 +82,7 @@ func refine(pivot, sum, count f64.Vec) f64.Vec {
 
 //lane:inline
 func scaleOf(shrunk, one f64.Vec) f64.Vec {
-	if !precise {
+	if !shrinks {
 		return one
 	}
 	return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)

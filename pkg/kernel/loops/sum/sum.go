@@ -3,6 +3,7 @@
 //lane:instances lane=f32 term=f32 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN,kernel.Masked
 //lane:instances lane=f64 term=f64 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN,kernel.Masked
 //lane:instances lane=bf16 term=f32 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN
+//lane:instances lane=r64 term=f64
 //lane:instances lane=i8,u8,i16,u16 term=i32 total=i64
 //lane:instances lane=i32,u32,i64 term=i64 total=i64
 package sum
@@ -29,7 +30,11 @@ const (
 )
 
 func init() {
-	kernel.Tiers[lane.Tier].Sum[lane.Type][gaps] = kernel.SumLoops{Along: along, Across: across}
+	entry := &kernel.Tiers[lane.Tier].Sum[lane.Type][gaps]
+	if lane.Type == dtype.Int64 && compensated {
+		entry = &kernel.Tiers[lane.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along, Across: across}
 }
 
 // load returns a vector of terms with zero in its gaps, and one where there is no gap.

@@ -113,3 +113,10 @@ func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 func FromCount(n int) Vec {
 	return archsimd.BroadcastInt32x4(int32(n)).ConvertToFloat64()
 }
+
+// Each half is set in the fraction of a power of two, and both powers are taken away at once.
+func FromInts(v i64.Vec) Vec {
+	magic := &kernel.SplitMagic[1]
+	return v.ToBits().ShiftAllRight(32).Xor(archsimd.LoadUint64x4Array(&magic[0])).AsFloat64x4().Sub(archsimd.LoadUint64x4Array(&magic[2]).AsFloat64x4()).
+		Add(v.ToBits().And(archsimd.LoadUint64x4Array(&magic[3])).Or(archsimd.LoadUint64x4Array(&magic[1])).AsFloat64x4())
+}

@@ -7,6 +7,7 @@ package i32
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
 	"math/bits"
 	"simd/archsimd"
@@ -75,6 +76,10 @@ func Min(a, b Vec) Vec { return a.Min(b) }
 
 func WithSign(magnitude, like Vec) Vec { return magnitude.MulSign(like) }
 
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
+
 // AllLanes is the set of every lane.
 const AllLanes = 1<<Lanes - 1
 
@@ -126,3 +131,5 @@ func Widen(v Vec) (low, high i64.Vec) { return v.GetLo().ExtendToInt64(), v.GetH
 func StoreHalves(p unsafe.Pointer, v Vec) {
 	v.GetLo().SaturateToUint16Concat(v.GetHi()).StoreArray((*[Lanes]uint16)(p))
 }
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return loadGroup(p).ConvertToFloat64() }

@@ -89,6 +89,10 @@ func WithSign(magnitude, like Vec) Vec {
 // Accumulate adds x to sum, which loses nothing.
 func Accumulate(sum, lost, x Vec) (Vec, Vec) { return Add(sum, x), lost }
 
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
+
 // AllLanes is the set of every lane.
 const AllLanes = 1<<Lanes - 1
 

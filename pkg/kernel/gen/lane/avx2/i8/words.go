@@ -7,6 +7,7 @@ package i8
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
 	"math/bits"
@@ -73,6 +74,10 @@ func Min(a, b Vec) Vec { return a.Min(b) }
 
 func WithSign(magnitude, like Vec) Vec { return magnitude.MulSign(like) }
 
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
+
 func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 
 // LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
@@ -101,3 +106,5 @@ func Count(m Mask) int { return bits.OnesCount32(uint32(m.ToBits())) }
 
 func LoadTerm(p unsafe.Pointer) i32.Vec { return loadGroup(p).ExtendLo8ToInt32() }
 func LoadWide(p unsafe.Pointer) i64.Vec { return loadGroup(p).ExtendLo4ToInt64() }
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return loadGroup(p).ExtendLo4ToInt32().ConvertToFloat64() }

@@ -7,6 +7,7 @@ package u16
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"simd/archsimd"
 	"unsafe"
@@ -29,4 +30,8 @@ func Leave() { archsimd.ClearAVXUpperBits() }
 
 func LoadTerm(p unsafe.Pointer) i32.Vec {
 	return archsimd.LoadUint16x8Array((*[8]Elem)(p)).ExtendToUint32().BitsToInt32()
+}
+
+func LoadReal(p unsafe.Pointer) f64.Vec {
+	return archsimd.LoadUint16x8Array((*[16 / Size]Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 }

@@ -7,6 +7,7 @@ package i16
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"math/bits"
@@ -86,6 +87,10 @@ func WithSign(magnitude, like Vec) Vec {
 	return Vec{}.Sub(magnitude).IfElse(Vec{}.Greater(like), magnitude)
 }
 
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
+
 func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 
 // LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
@@ -115,3 +120,5 @@ func LoadTerm(p unsafe.Pointer) i32.Vec {
 	return archsimd.LoadInt16x16Array((*[16]Elem)(p)).ExtendToInt32()
 }
 func LoadWide(p unsafe.Pointer) i64.Vec { return loadGroup(p).ExtendToInt64() }
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return LoadTerm(p).GetLo().ConvertToFloat64() }

@@ -7,6 +7,7 @@ package i32
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"math/bits"
 	"simd/archsimd"
@@ -82,6 +83,10 @@ func WithSign(magnitude, like Vec) Vec {
 	return Vec{}.Sub(magnitude).IfElse(Vec{}.Greater(like), magnitude)
 }
 
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
+
 // AllLanes is the set of every lane.
 const AllLanes = 1<<Lanes - 1
 
@@ -130,3 +135,7 @@ func LoadTerm(p unsafe.Pointer) i64.Vec { return LoadWide(p) }
 func Widen(v Vec) (low, high i64.Vec) { return v.GetLo().ExtendToInt64(), v.GetHi().ExtendToInt64() }
 
 func StoreHalves(p unsafe.Pointer, v Vec) { v.TruncToInt16().StoreArray((*[Lanes]int16)(p)) }
+
+func LoadReal(p unsafe.Pointer) f64.Vec {
+	return archsimd.LoadInt32x8Array((*[8]Elem)(p)).ConvertToFloat64()
+}

@@ -7,6 +7,7 @@ package i8
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"math/bits"
@@ -80,6 +81,10 @@ func WithSign(magnitude, like Vec) Vec {
 	return Vec{}.Sub(magnitude).IfElse(Vec{}.Greater(like), magnitude)
 }
 
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
+
 func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 
 // LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
@@ -107,3 +112,5 @@ func Count(m Mask) int { return bits.OnesCount64(uint64(m.ToBits())) }
 
 func LoadTerm(p unsafe.Pointer) i32.Vec { return loadGroup(p).ExtendToInt32() }
 func LoadWide(p unsafe.Pointer) i64.Vec { return loadGroup(p).ExtendLo8ToInt64() }
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return LoadTerm(p).GetLo().ConvertToFloat64() }

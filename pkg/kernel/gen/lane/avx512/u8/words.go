@@ -7,6 +7,7 @@ package u8
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"simd/archsimd"
 	"unsafe"
@@ -30,3 +31,5 @@ func Leave() { archsimd.ClearAVXUpperBits() }
 func LoadTerm(p unsafe.Pointer) i32.Vec {
 	return archsimd.LoadUint8x16Array((*[16]Elem)(p)).ExtendToUint32().BitsToInt32()
 }
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return LoadTerm(p).GetLo().ConvertToFloat64() }

@@ -112,3 +112,5 @@ func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 
 // FromCount returns n, which is below 2**31, in every lane.
 func FromCount(n int) Vec { return Vec(n) }
+
+func FromInts(v i64.Vec) Vec { return Vec(v) }

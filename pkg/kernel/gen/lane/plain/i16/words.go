@@ -5,6 +5,7 @@ package i16
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 	"unsafe"
@@ -56,6 +57,10 @@ func ShiftRight(v Vec, n uint) Vec { return Vec(uint16(v) >> n) }
 // WithSign negates magnitude where like is negative. Where like is zero, magnitude must be too.
 func WithSign(magnitude, like Vec) Vec { return (magnitude ^ like>>(16-1)) - like>>(16-1) }
 
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
+
 // Sort2 returns the lesser and the greater of each pair of lanes.
 func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
 
@@ -98,3 +103,5 @@ func LoadTerm(p unsafe.Pointer) i32.Vec { return i32.Vec(*(*Elem)(p)) }
 
 // LoadWide reads as many elements as a vector of int64 has lanes.
 func LoadWide(p unsafe.Pointer) i64.Vec { return i64.Vec(*(*Elem)(p)) }
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(*(*Elem)(p)) }

@@ -5,6 +5,7 @@ package i32
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 	"unsafe"
 )
@@ -54,6 +55,10 @@ func ShiftRight(v Vec, n uint) Vec { return Vec(uint32(v) >> n) }
 
 // WithSign negates magnitude where like is negative. Where like is zero, magnitude must be too.
 func WithSign(magnitude, like Vec) Vec { return (magnitude ^ like>>(32-1)) - like>>(32-1) }
+
+// An integer is its own bits, so that a loop can take floats or integers.
+func ToBits(v Vec) Vec   { return v }
+func FromBits(v Vec) Vec { return v }
 
 // AllLanes is the set of every lane.
 const AllLanes = 1<<Lanes - 1
@@ -119,3 +124,5 @@ func Widen(v Vec) (low, high i64.Vec) { return i64.Vec(v), 0 }
 
 // StoreHalves writes the low 16 bits of each lane, whose other bits are zero.
 func StoreHalves(p unsafe.Pointer, v Vec) { *(*uint16)(p) = uint16(v) }
+
+func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(*(*Elem)(p)) }
