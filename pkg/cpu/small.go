@@ -79,7 +79,7 @@ func (s *Small) arrange(block *tile.Block, data unsafe.Pointer, box *plan.Box) (
 		case lanes.N == 1:
 			along = true
 		case rows.Stride == size:
-			along = rows.N >= shortestAlong || lanes.N < fewestTransposed
+			along = rows.N >= shortestAlong[size] || lanes.N < fewestTransposed
 		}
 	}
 	if along {

@@ -6819,7 +6819,7 @@ func settle_i8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || !overflowed.ToInt64x4().IsZero()
+			again = again || (!overflowed.ToInt64x4().IsZero())
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -6828,7 +6828,7 @@ func settle_i8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || !squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero()
+		again = again || (!squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero())
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -6889,7 +6889,7 @@ func across_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); !unset.ToInt64x4().IsZero() && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (!unset.ToInt64x4().IsZero()) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_i8_avx2 == kernel.NoGaps {
 							rows = 1
@@ -7497,7 +7497,7 @@ func settle_u8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || !overflowed.ToInt64x4().IsZero()
+			again = again || (!overflowed.ToInt64x4().IsZero())
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -7506,7 +7506,7 @@ func settle_u8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || !squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero()
+		again = again || (!squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero())
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -7567,7 +7567,7 @@ func across_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); !unset.ToInt64x4().IsZero() && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (!unset.ToInt64x4().IsZero()) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_u8_avx2 == kernel.NoGaps {
 							rows = 1
@@ -8175,7 +8175,7 @@ func settle_i16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || !overflowed.ToInt64x4().IsZero()
+			again = again || (!overflowed.ToInt64x4().IsZero())
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -8184,7 +8184,7 @@ func settle_i16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || !squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero()
+		again = again || (!squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero())
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -8245,7 +8245,7 @@ func across_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); !unset.ToInt64x4().IsZero() && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (!unset.ToInt64x4().IsZero()) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_i16_avx2 == kernel.NoGaps {
 							rows = 1
@@ -8853,7 +8853,7 @@ func settle_u16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || !overflowed.ToInt64x4().IsZero()
+			again = again || (!overflowed.ToInt64x4().IsZero())
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -8862,7 +8862,7 @@ func settle_u16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || !squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero()
+		again = again || (!squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero())
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -8923,7 +8923,7 @@ func across_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); !unset.ToInt64x4().IsZero() && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (!unset.ToInt64x4().IsZero()) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_u16_avx2 == kernel.NoGaps {
 							rows = 1
@@ -9531,7 +9531,7 @@ func settle_i32_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 			centred = centred.Add(minus.MulAdd(remainder, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))))
 			overflowed := squares.Equal(infinity).And(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(zero))
 			centred = infinity.IfElse(overflowed, centred)
-			again = again || !overflowed.ToInt64x4().IsZero()
+			again = again || (!overflowed.ToInt64x4().IsZero())
 			if pivoting != kernel.FixedMean {
 				offset = sum.Add(sumLost).Div(count)
 			}
@@ -9540,7 +9540,7 @@ func settle_i32_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		if pivoting == kernel.FixedMean {
 			centred = infinity.IfElse(squares.Equal(infinity), centred)
 		}
-		again = again || !squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero()
+		again = again || (!squares.Greater(centred.Mul(tolerated)).ToInt64x4().IsZero())
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
@@ -9601,7 +9601,7 @@ func across_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 			all := f64.FromCount(rows)
 			for left := width; left > 0; left -= f64.Lanes {
 				pivot, seen := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Pivot.At(slot))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(slot)))
-				if unset := seen.Equal(f64.Zero()); !unset.ToInt64x4().IsZero() && pivoting == kernel.FindPivot {
+				if unset := seen.Equal(f64.Zero()); (!unset.ToInt64x4().IsZero()) && pivoting == kernel.FindPivot {
 					found := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
 						if gaps_i32_avx2 == kernel.NoGaps {
 							rows = 1

@@ -5054,7 +5054,7 @@ func across_r64_f64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_r64_f64_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+				if mayOverflow_r64_f64_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -5275,7 +5275,7 @@ func along_r64_f64_avx2(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_r64_f64_avx2 && !f64.NotFinite(sum).ToInt64x4().IsZero() {
+			if mayOverflow_r64_f64_avx2 && (!f64.NotFinite(sum).ToInt64x4().IsZero()) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {

@@ -5054,7 +5054,7 @@ func across_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
 				low, high := f64.Widen(sum)
-				if mayOverflow_r64_f64_avx512 && f64.NotFinite(sum).ToBits() != 0 {
+				if mayOverflow_r64_f64_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -5275,7 +5275,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
-			if mayOverflow_r64_f64_avx512 && f64.NotFinite(sum).ToBits() != 0 {
+			if mayOverflow_r64_f64_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
