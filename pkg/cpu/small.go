@@ -20,9 +20,6 @@ type Small struct {
 	results int
 }
 
-// A tile that must be transposed needs this many slices to repay that.
-const fewestTransposed = 4
-
 // NewSmall prepares a job that has no options, or returns nil if its tiles would need rewriting.
 func NewSmall(job *backend.Reduction, tier kernel.Tier, results int) *Small {
 	if job.Element != job.Input.Type || job.Element.Class() == dtype.Complex {
@@ -79,7 +76,7 @@ func (s *Small) arrange(block *tile.Block, data unsafe.Pointer, box *plan.Box) (
 		case lanes.N == 1:
 			along = true
 		case rows.Stride == size:
-			along = rows.N >= shortestAlong[size] || lanes.N < fewestTransposed
+			along = rows.N >= shortestAlong(size, s.traits.heavy) || lanes.N < min(rows.N, shortestAcross)
 		}
 	}
 	if along {

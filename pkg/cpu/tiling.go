@@ -28,8 +28,16 @@ const (
 	shortSlice, shortSliceStateBytes = 32, 16 << 10
 )
 
-// shortestAlong is, by element size, the row below which transposing costs less than finishing each row.
-var shortestAlong = [17]int{1: 48, 2: 32, 4: 20, 8: 10, 16: 4}
+// shortestAlong returns the row below which transposing costs less than finishing each row.
+func shortestAlong(size int, heavy bool) int {
+	n := shortestLightAlong[size]
+	if heavy {
+		return 2 * n
+	}
+	return n
+}
+
+var shortestLightAlong = [17]int{1: 48, 2: 32, 4: 20, 8: 10, 16: 4}
 
 // demands are what a job's loops need of its tiles.
 type demands struct {
@@ -144,7 +152,7 @@ func chooseLanes(loop *plan.Loop, need *demands) (at int, isReduced bool) {
 	longest, k, r := 0, 0, 0
 	for k < len(loop.Kept) || r < len(loop.Reduced) {
 		if k == len(loop.Kept) || r < len(loop.Reduced) && array.Spacing(loop.Reduced[r].Stride) <= array.Spacing(loop.Kept[k].Stride) {
-			n, enough := loop.Reduced[r].N, shortestAlong[need.size]*min(need.weight, 2)
+			n, enough := loop.Reduced[r].N, shortestAlong(need.size, need.weight > 1)
 			if !need.along {
 				enough = rowGranule * joinedWidth
 			}
