@@ -137,6 +137,21 @@ def test_a_product_overflows_only_if_its_value_does(nf, dtype):
         assert nf.prod(np.append(np.full(count, step), 0).astype(dtype)) == 0
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_subnormal_factors_and_products(nf, dtype):
+    limit = ml_dtypes.finfo(dtype)
+    a = np.ones((40, 50), dtype)
+    a[0] = a[:, 0] = 3 * float(limit.smallest_subnormal)
+    a[-1] = a[:, -1] = float(limit.max) / 2
+    for axis in (0, 1):
+        check(nf, "prod", a[:, 1:-1] if axis == 0 else a[1:-1], axis)
+        check(nf, "prod", a[1:-1, 1:-1], axis, initial=limit.smallest_subnormal)
+
+
+def test_variance_whose_squares_overflow_only_when_added(nf):
+    check_arranged(nf, ["var", "nanstd"], np.tile([1e154, -1e154, 0, 1, 3e153], 2400))
+
+
 @pytest.mark.parametrize("dtype", [np.dtype("f2"), BFLOAT16])
 def test_every_16_bit_pattern(nf, dtype):
     a = np.arange(2**16, dtype="u2").view(dtype)

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from driver import oracle
 from driver.arrays import DTYPES, EDGE_LENGTHS, FLOATS, REAL, limits
 from driver.compare import assert_same
 from driver.layouts import GUARDED
-from driver.reductions import FUNCTIONS, check, described, sample_for
+from driver.reductions import FUNCTIONS, assert_meets, check, described, sample_for
 
 pytestmark = pytest.mark.every_tier
 
@@ -126,6 +127,6 @@ def test_out_and_where_at_a_guard_page(nf, dtype, guarded):
         a = sample_for("max", dtype, shape)
         for axis in (0, 1):
             for name in ("sum", "max", "argmax", "ismax"):
-                fresh = getattr(nf, name)(a, axis)
-                assert_same(getattr(nf, name)(a, axis, out=guarded(np.ones_like(fresh))), fresh)
+                expected = oracle.expect(name, a, axis)
+                assert_meets(getattr(nf, name)(a, axis, out=guarded(np.ones_like(expected[0][0]))), expected)
             check(nf, "sum", a, axis, where=guarded(a > 0))

@@ -44,7 +44,7 @@ def test_the_sign_of_a_zero_extreme_does_not_depend_on_threads(nf, set_threads):
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
 @pytest.mark.parametrize("name", ROUNDING)
 def test_any_address(nf, name, dtype):
-    for shape in [(77,), (70_001,), (131, 257), (1031, 3)]:
+    for shape in [(77,), (3, 67), (40, 50), (67, 3), (70_001,), (131, 257), (2031, 3)]:
         a = sample_for(name, dtype, shape)
         moved = [at_offset(a, offset) for offset in (0, 1, a.itemsize, 16, 24, 32, 56)]
         for axis in range(a.ndim):
