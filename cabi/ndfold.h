@@ -50,11 +50,13 @@ typedef struct {
     double ddof;
     int64_t n; /* n or k */
 
-    /* A reduction can be done in stages, to combine chunks of an array that is never whole in memory. */
+    /* A reduction, a quantile or nth_element can be done in stages, to combine chunks of an array that is never whole in memory. */
     int32_t stage;         /* an ndfold_stage */
-    int32_t source;        /* merge and finish: the ndfold_dtype of the elements behind the states */
+    int32_t source;        /* after partial: the ndfold_dtype of the elements behind the states */
     const int64_t *origin; /* partial, for indices: where the input lies in the whole array */
     const int64_t *extent; /* partial, for indices: the shape of the whole array */
+    const ndfold_array *brackets; /* selection: what the last narrow stage gave */
+    int32_t digit_bits;           /* selection: how many bits of the answer a pass settles, from 1 to 16 */
 
     /* Storing 1 here, from another thread or a signal handler, ends the call with NDFOLD_CANCELLED. */
     const int32_t *cancel;

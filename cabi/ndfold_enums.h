@@ -79,9 +79,10 @@ typedef enum {
     NDFOLD_PARTIAL = 1,
     NDFOLD_MERGE = 2,
     NDFOLD_FINISH = 3,
+    NDFOLD_NARROW = 4,
 } ndfold_stage;
 
-#define NDFOLD_STATE_BYTES 128
+#define NDFOLD_MAX_STATE_BYTES 112
 
 #define NDFOLD_DTYPES(X) \
     X(NDFOLD_BOOL, "bool") \

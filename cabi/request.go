@@ -33,6 +33,11 @@ func readRequest(call *ops.Call, r *C.ndfold_request) error {
 		rank := len(call.Input.Shape)
 		call.Stage, call.Source = backend.Stage(r.stage), dtype.Type(r.source)
 		call.Origin, call.Extent = borrowInts(r.origin, rank), borrowInts(r.extent, rank)
+		if call.DigitBits = int(r.digit_bits); r.brackets != nil {
+			if err := readView(&call.Brackets, r.brackets, "brackets"); err != nil {
+				return err
+			}
+		}
 	}
 	if call.Fresh && r.where == nil && r.initial == nil && r.mean == nil && r.ranks == nil {
 		return nil
@@ -46,7 +51,7 @@ func checkRequest(r *C.ndfold_request) error {
 		return fault.New(fault.Value, "the request has no input")
 	case uint32(r.op) >= uint32(ops.OpCount):
 		return fault.New(fault.Value, "unknown operation %d", r.op)
-	case uint32(r.stage) > uint32(backend.Finish):
+	case uint32(r.stage) > uint32(backend.Narrow):
 		return fault.New(fault.Value, "unknown stage %d", r.stage)
 	case uint32(r.dtype) >= uint32(dtype.Count):
 		return fault.New(fault.Type, "unknown dtype %d", r.dtype)

@@ -42,7 +42,7 @@ func main() {
 	h.enum("dtype", int(dtype.Bool), dtypes)
 	h.enum("op", 0, operations)
 	h.enum("stage", int(backend.Whole), constants("../pkg/backend/reduction.go", "Stage"))
-	fmt.Fprintf(&h, "\n#define NDFOLD_STATE_BYTES %d\n", backend.StateBytes)
+	fmt.Fprintf(&h, "\n#define NDFOLD_MAX_STATE_BYTES %d\n", backend.MostStateBytes)
 	h.list("DTYPES", dtypes)
 	h.list("OPS", operations)
 	h.WriteString("\n#endif\n")

@@ -35,7 +35,7 @@ func (k Kind) Indexed() bool { return k == ArgMin || k == ArgMax }
 func (k Kind) NeedsElement() bool { return k >= Min && k <= ArgMax }
 
 // Stage says which part of a reduction a job is. States are opaque pointer-free bytes: a uint8
-// array with one more, contiguous axis of StateBytes.
+// array with one more, contiguous axis, whose length depends on the reduction and its types.
 type Stage uint8
 
 // The stages.
@@ -44,10 +44,11 @@ const (
 	Partial              // elements to states
 	Merge                // states to states
 	Finish               // states to results
+	Narrow               // only in a Tally: counts to brackets
 )
 
-// StateBytes is the size of one state, whatever the reduction.
-const StateBytes = 128
+// MostStateBytes is the size of the largest state of any reduction.
+const MostStateBytes = 112
 
 // Reduction folds each slice of Input into one element of Out.
 type Reduction struct {

@@ -15,6 +15,12 @@ func (Backend) Quantiles(ctx *backend.Context, job *backend.QuantileJob) error {
 	return selector.Quantiles(ctx, job)
 }
 
+// Tally does one stage of a selection in passes, which no other back end has.
+func (Backend) Tally(ctx *backend.Context, job *backend.Tally) error { return selector.Tally(ctx, job) }
+
+// TallyWidths returns the lengths of the last axes of a job's counts and brackets.
+func TallyWidths(job *backend.Tally) (counts, brackets int) { return selection.TallyWidths(job) }
+
 // TopK lists the best elements of each slice.
 func (Backend) TopK(ctx *backend.Context, job *backend.TopKJob) error { return selector.TopK(ctx, job) }
 

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/backend"
@@ -9,9 +10,24 @@ import (
 	"github.com/ndfold/ndfold/pkg/tile"
 )
 
-// A stored state is its slot of each plane in turn. Its last word is the number of elements
-// behind it.
-const lengthOffset = backend.StateBytes - 8
+// StateBytes returns the size of a reduction's stored state: its slot of each plane in turn, and
+// for a reduction that needs an element, a byte that says whether it has had one.
+func StateBytes(r *backend.Reduction) int {
+	j := borrowJob(nil)
+	defer jobs.Put(j)
+	j.reducers.choose(r).prepare(r, j.loops, 0, &j.traits)
+	if r.Kind.NeedsElement() {
+		return j.planeBytes() + 1
+	}
+	return j.planeBytes()
+}
+
+func (j *job) planeBytes() (bytes int) {
+	for _, size := range j.traits.planes {
+		bytes += size
+	}
+	return bytes
+}
 
 func (j *job) readsStates() bool  { return j.Stage >= backend.Merge }
 func (j *job) writesStates() bool { return j.Stage == backend.Partial || j.Stage == backend.Merge }
@@ -29,32 +45,39 @@ func (j *job) eachPlane(stored tile.Block, s *kernel.States, visit func(stored, 
 
 func (j *job) emitStates(w *worker, at *place, length int) {
 	if j.Stage == backend.Partial && j.Kind.Indexed() && length > 0 {
-		indices := extremes(w.states, 0).Index.Ints()[:j.tiling.slots(at)]
-		for i, index := range indices {
-			indices[i] = j.wholeIndex(int(index))
-		}
+		j.placeIndices(extremes(w.states, 0).Index.Ints()[:j.tiling.slots(at)])
 	}
 	stored := &w.block
 	j.tiling.outputs(stored, j.Out[0].Data, at, outOperand)
-	for group := range stored.Groups {
-		for column := range stored.Width {
-			state := unsafe.Add(stored.Data, group*stored.GroupStride+column*stored.Stride)
-			clear(tile.Bytes(state, lengthOffset))
-			*(*int)(unsafe.Add(state, lengthOffset)) = length
-		}
-	}
 	j.eachPlane(*stored, w.states, tile.Move)
+	if j.Kind.NeedsElement() {
+		stored.Data = unsafe.Add(stored.Data, j.planeBytes())
+		tile.Move(stored, &tile.Block{Data: unsafe.Pointer(&hadElement[min(length, 1)]), Groups: stored.Groups, Rows: 1, Width: stored.Width}, 1)
+	}
 }
 
-// wholeIndex turns a flat index in a chunk's slice into one in the whole array's.
-func (j *job) wholeIndex(index int) int64 {
-	whole, step := 0, 1
-	for axis := len(j.Input.Shape) - 1; axis >= 0; axis-- {
-		if n := j.Input.Shape[axis]; j.Axes.Has(axis) {
-			whole, index, step = whole+(j.Origin[axis]+index%n)*step, index/n, step*j.Extent[axis]
+var hadElement = [2]byte{0, 1}
+
+// placeIndices turns flat indices in a chunk's slices into those in the whole array's.
+func (j *job) placeIndices(indices []int64) {
+	// Each inner axis is widened in turn from the chunk's length to the array's.
+	step, origin, outer := int64(1), int64(0), j.loop.Length
+	for axis, n := range slices.Backward(j.Input.Shape) {
+		if !j.Axes.Has(axis) {
+			continue
 		}
+		origin += int64(j.Origin[axis]) * step
+		run, gap := step*int64(n), step*int64(j.Extent[axis]-n)
+		if outer /= n; outer > 1 && gap > 0 {
+			for i, index := range indices {
+				indices[i] += index / run * gap
+			}
+		}
+		step = run + gap
 	}
-	return int64(whole)
+	for i := range indices {
+		indices[i] += origin
+	}
 }
 
 // mergeStates merges the stored states behind a block of outputs, and emits the block.
@@ -72,7 +95,9 @@ func (j *job) mergeStates(w *worker, block *place) error {
 		first, rows := stored.Data, stored.Rows
 		for row := range rows {
 			stored.Data, stored.Rows = unsafe.Add(first, row*stored.RowStride), 1
-			length += *(*int)(unsafe.Add(stored.Data, lengthOffset))
+			if j.Kind.NeedsElement() {
+				length += int(*(*byte)(unsafe.Add(stored.Data, j.planeBytes())))
+			}
 			j.eachPlane(*stored, w.spare, func(stored, live *tile.Block, size int) { tile.Move(live, stored, size) })
 			j.reducer.merge(w.states, w.spare, pairing{1, 1, slots})
 		}

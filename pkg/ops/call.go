@@ -29,6 +29,9 @@ type Args struct {
 
 	// Origin and Extent are a Partial call's position in the whole array, and that array's shape.
 	Origin, Extent []int
+	// Brackets and DigitBits steer a selection in stages.
+	Brackets  array.View
+	DigitBits int
 
 	Op       Op
 	Stage    backend.Stage
@@ -83,6 +86,9 @@ func (c *Call) Describe() error {
 		return fault.New(fault.Value, "unknown operation %d", c.Op)
 	}
 	c.Context.Device, c.WantsZeros = c.Input.Device, false
+	if c.Stage != backend.Whole && operations[c.Op].selects {
+		return c.describeTally()
+	}
 	if err := operations[c.Op].describe(c); err != nil {
 		return err
 	}
@@ -102,6 +108,9 @@ func (c *Call) Describe() error {
 
 // Run computes the results that Describe announced, into Out.
 func (c *Call) Run() error {
+	if c.Stage != backend.Whole && operations[c.Op].selects {
+		return c.runTally()
+	}
 	device, err := backendOf(c.Input.Device)
 	if err != nil {
 		return err

@@ -41,9 +41,10 @@ func describeReduction(c *Call) error {
 		}
 	}
 	c.NumResults = 1
-	if c.yieldsStates() {
-		c.describeStates()
-		return nil
+	if c.Stage != backend.Whole {
+		if err := c.checkStates(); err != nil || c.yieldsStates() {
+			return err
+		}
 	}
 	if job.Kind.NeedsElement() && !c.Initial.Given() && c.axes.SliceLength(job.Input.Shape) == 0 {
 		return fault.New(fault.Value, "%s of an empty slice: a zero-size reduction with no identity", c.Op)
@@ -87,7 +88,7 @@ func (c *Call) checkOptions() (err error) {
 			return fault.New(fault.Type, "%s takes no where", c.Op)
 		case c.Where.Type != dtype.Bool:
 			return fault.New(fault.Type, "where must be an array of bool, not of %s", c.Where.Type)
-		case job.Kind.NeedsElement() && !c.Initial.Given() && !c.yieldsStates():
+		case job.Kind.NeedsElement() && !c.Initial.Given():
 			return fault.New(fault.Value, "%s has no identity, so to use a where mask one has to specify 'initial'", c.Op)
 		}
 		if job.Where, err = c.broadcast("where", &c.Where, job.Input.Shape, &c.space.where); err != nil {

@@ -16,6 +16,7 @@ type selectionJobs struct {
 	quantiles backend.QuantileJob
 	topK      backend.TopKJob
 	partition backend.PartitionJob
+	tally     backend.Tally
 }
 
 func selection(name string, describe func(*Call) error, run func(*Call, backend.Backend) error) operation {
@@ -27,8 +28,6 @@ func (c *Call) checkSelection() error {
 	switch {
 	case c.Input.Type.Class() == dtype.Complex:
 		return fault.New(fault.Type, "%s needs real numbers, but the input is %s", c.Op, c.Input.Type)
-	case c.Stage != backend.Whole:
-		return fault.New(fault.Type, "%s has no partial states", c.Op)
 	case c.Where.Given() || c.Initial.Given() || c.Mean.Given() || c.Dtype != dtype.None:
 		return fault.New(fault.Type, "%s takes no where, initial, mean or dtype", c.Op)
 	}

@@ -53,7 +53,7 @@ static void bad_requests(void) {
     assert(ndfold_run(&(ndfold_request){.input = &matrix}, NULL) == NDFOLD_VALUE_ERROR);
     assert(refused((ndfold_request){0}, NDFOLD_VALUE_ERROR, "no input"));
     assert(refused((ndfold_request){.input = &matrix, .op = 256}, NDFOLD_VALUE_ERROR, "operation 256"));
-    assert(refused((ndfold_request){.input = &matrix, .stage = 4}, NDFOLD_VALUE_ERROR, "stage 4"));
+    assert(refused((ndfold_request){.input = &matrix, .stage = 5}, NDFOLD_VALUE_ERROR, "stage 5"));
     assert(refused((ndfold_request){.input = &matrix, .dtype = -1}, NDFOLD_TYPE_ERROR, "dtype -1"));
     assert(refused((ndfold_request){.input = &matrix, .axis_count = 1}, NDFOLD_VALUE_ERROR, "axis_count"));
     assert(refused((ndfold_request){.input = &matrix, .out[1] = &matrix}, NDFOLD_TYPE_ERROR, "one array"));
@@ -73,18 +73,19 @@ static void room(void) {
 
 // Reduces the matrix as two chunks of one row each, the later one first.
 static void reduce_in_stages(int32_t op, void *result) {
-    uint8_t states[2][NDFOLD_STATE_BYTES], merged[NDFOLD_STATE_BYTES];
+    uint8_t states[2][NDFOLD_MAX_STATE_BYTES], merged[NDFOLD_MAX_STATE_BYTES];
     for (int row = 0; row < 2; row++) {
         ndfold_array chunk = matrix;
         chunk.data = values[row];
         chunk.shape[0] = 1;
         ndfold_request partial = {
             .op = op, .stage = NDFOLD_PARTIAL, .input = &chunk, .origin = (int64_t[]){row, 0}, .extent = matrix.shape};
-        assert(run_into(partial, states[1 - row], NDFOLD_STATE_BYTES) == NDFOLD_OK);
+        assert(run_into(partial, states[1 - row], NDFOLD_MAX_STATE_BYTES) == NDFOLD_OK);
     }
     ndfold_array joined = reply.results[0].array;
     joined.data = states;
     joined.shape[0] = 2;
+    joined.strides[0] = sizeof *states;
     ndfold_request request = {.op = op, .stage = NDFOLD_MERGE, .source = NDFOLD_FLOAT64, .input = &joined};
     assert(run_into(request, merged, sizeof merged) == NDFOLD_OK);
     joined = reply.results[0].array;

@@ -19,27 +19,37 @@ type quantileTask struct {
 // Quantiles computes medians and quantiles.
 func (e *Engine) Quantiles(ctx *backend.Context, job *backend.QuantileJob) error {
 	c := e.open(ctx, &job.In, job.Axes, false, &job.Out, &job.Out)
-	t := &c.quantiles
-	t.rules, t.offsets = t.rules[:0], t.offsets[:0]
-	for i := range job.Rules {
-		t.offsets = append(t.offsets, i)
-	}
-	if len(job.Rules) > 1 {
-		slices.SortFunc(t.offsets, func(a, b int) int { return cmp.Compare(job.Rules[a].Q, job.Rules[b].Q) })
-	}
-	for i, rule := range t.offsets {
-		t.rules, t.offsets[i] = append(t.rules, job.Rules[rule]), rule*job.OutStep
-	}
-	c.wish = wish{rules: t.rules, poisoned: !job.SkipNaN}
+	t := c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN)
 	c.considerNetwork(false, len(t.rules) > 1 || c.across())
 	return c.run(t, false)
 }
 
+func (c *call) wishQuantiles(rules []backend.RankRule, outStep int, skipNaN bool) *quantileTask {
+	t := &c.quantiles
+	t.rules, t.offsets = t.rules[:0], t.offsets[:0]
+	for i := range rules {
+		t.offsets = append(t.offsets, i)
+	}
+	if len(rules) > 1 {
+		slices.SortFunc(t.offsets, func(a, b int) int { return cmp.Compare(rules[a].Q, rules[b].Q) })
+	}
+	for i, rule := range t.offsets {
+		t.rules, t.offsets[i] = append(t.rules, rules[rule]), rule*outStep
+	}
+	c.wish = wish{rules: t.rules, poisoned: !skipNaN}
+	return t
+}
+
 func (t *quantileTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
 	found, err := w.findRanks(s)
-	if err != nil {
-		return err
+	if err == nil {
+		t.store(w, found, out[0])
 	}
+	return err
+}
+
+// store writes a slice's quantiles, given the keys of the worker's places.
+func (t *quantileTask) store(w *worker, found []int64, out unsafe.Pointer) {
 	result := w.outs[0].Type
 	for i := range t.rules {
 		key, next, weight := w.codec.NaN, w.codec.NaN, 0.0
@@ -49,7 +59,7 @@ func (t *quantileTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
 				next = found[slot+1]
 			}
 		}
-		p := unsafe.Add(out[0], t.offsets[i])
+		p := unsafe.Add(out, t.offsets[i])
 		if weight == 0 && result == w.in.Type {
 			w.storeElement(p, key)
 			continue
@@ -60,7 +70,6 @@ func (t *quantileTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
 		}
 		storeFloat(p, result, value)
 	}
-	return nil
 }
 
 func (c *call) value(key int64) float64 {

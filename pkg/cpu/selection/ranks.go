@@ -28,11 +28,13 @@ type places struct {
 }
 
 // locate sets the worker's places for a slice with that many NaNs, and returns their ranks.
-func (w *worker) locate(nans int) []int {
+func (w *worker) locate(nans int) []int { return w.locateAmong(w.n, nans) }
+
+func (w *worker) locateAmong(n, nans int) []int {
 	p, wish := &w.places, &w.wish
-	valid := w.n - nans
+	valid := n - nans
 	if wish.blind {
-		valid = w.n
+		valid = n
 	}
 	if valid == p.valid {
 		return p.ranks
@@ -42,6 +44,9 @@ func (w *worker) locate(nans int) []int {
 		return nil
 	}
 	for _, k := range wish.kth {
+		if k < 0 {
+			k += n
+		}
 		if k < valid && wish.reverse {
 			p.ranks = append(p.ranks, valid-1-k)
 		} else if k < valid {
