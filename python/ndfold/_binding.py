@@ -12,6 +12,9 @@ from ndfold import _native
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Every function also has this keyword, which no signature shows. See _stages.py.
+_STAGE = ("_stage", "stage", None)
+
 
 @overload
 def native(declaration: Function, /) -> Function: ...
@@ -29,7 +32,7 @@ def native(declaration: Any = None, /, *, pair: type | None = None, axis_lists: 
         builtin = _native.bind(
             name,
             f"{name}{signature}\n--\n\n{inspect.getdoc(declaration)}",
-            tuple(_declare(p, fields.get(p.name, p.name)) for p in parameters),
+            (*(_declare(p, fields.get(p.name, p.name)) for p in parameters), _STAGE),
             sum(p.kind == p.POSITIONAL_ONLY for p in parameters),
             sum(p.kind != p.KEYWORD_ONLY for p in parameters),
             pair,

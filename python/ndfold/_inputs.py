@@ -1,5 +1,7 @@
 """The slow path: a call in which some array argument is not a plain ndarray."""
 
+import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +14,8 @@ _OPERANDS = ("a", "where", "mean", "initial", "q", "kth")
 
 def dispatch(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """Call `function` with the arguments that the user gave, by name, once their arrays are plain ones."""
+    if isinstance(arguments["a"], getattr(sys.modules.get("dask.array"), "Array", ())):
+        return importlib.import_module("ndfold._dask").call(function, arguments)
     if library := _cuda.gpu_library(arguments["a"]):
         return _cuda.call(function, arguments, library)
     for name, value in arguments.items():

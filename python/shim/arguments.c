@@ -210,6 +210,29 @@ static enum outcome take_sorted(struct call *call, PyObject *value, const char *
     return take_flag(&call->request.sorted, value);
 }
 
+static bool take_place(int64_t *place, PyObject *numbers, const int64_t **field) {
+    Py_ssize_t count = PyTuple_Size(numbers);
+    *field = count ? place : NULL;
+    for (int i = 0; i < NDFOLD_MAX_DIMS && !PyErr_Occurred(); i++) {
+        place[i] = i < count ? PyLong_AsLongLong(PyTuple_GetItem(numbers, i)) : 0;
+    }
+    return !PyErr_Occurred();
+}
+
+// The value is a Stage of ndfold/_stages.py.
+static enum outcome take_stage(struct call *call, PyObject *value, const char *name) {
+    if (value == Py_None) return TAKEN;
+    if (!PyTuple_Check(value)) return wrong_type(name, "a tuple", value);
+    ndfold_request *request = &call->request;
+    PyObject *source, *origin, *extent, *brackets;
+    bool ok = PyArg_ParseTuple(value, "iO!O!O!iO", &request->stage, &PyArrayDescr_Type, &source, &PyTuple_Type, &origin,
+                               &PyTuple_Type, &extent, &request->digit_bits, &brackets);
+    ok = ok && (request->source = dtype_from_numpy((PyArray_Descr *)source));
+    ok = ok && take_place(call->origin, origin, &request->origin) && take_place(call->extent, extent, &request->extent);
+    if (!ok) return FAILED;
+    return brackets == Py_None ? TAKEN : take_operand(call, brackets, BRACKETS, &request->brackets);
+}
+
 static enum outcome ignore_hint(struct call *call, PyObject *value, const char *name) { return TAKEN; }
 
 static enum outcome refuse_unbuilt(struct call *call, PyObject *value, const char *name) {
@@ -243,6 +266,7 @@ static const struct {
     {"q", take_ranks},
     {"reverse", take_reverse},
     {"sorted", take_sorted},
+    {"stage", take_stage},
     {"ties", take_variant},
     {"weights", refuse_unbuilt},
     {"where", take_where},

@@ -23,7 +23,7 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-enum operand { INPUT, OUT, SECOND_OUT, WHERE, INITIAL, MEAN, RANKS, OPERAND_COUNT };
+enum operand { INPUT, OUT, SECOND_OUT, WHERE, INITIAL, MEAN, RANKS, BRACKETS, OPERAND_COUNT };
 
 // A request and the memory that it points to. The Python objects behind it are the caller's arguments, which
 // outlive the call.
@@ -33,7 +33,7 @@ struct call {
     PyObject *allocate; // makes the results of a call on a GPU
     bool has_correction;
     bool may_be_mapped; // some operand lies in memory that could be a file's
-    int64_t axes[NDFOLD_MAX_DIMS];
+    int64_t axes[NDFOLD_MAX_DIMS], origin[NDFOLD_MAX_DIMS], extent[NDFOLD_MAX_DIMS];
     union {
         int64_t integer;
         double real;

@@ -1,0 +1,81 @@
+"""The core's stages, which combine the chunks of an array that is never whole in memory.
+
+docs/c-api.md says what each stage takes and gives. Here, joining arrays is all that Python does.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ndfold._inputs import dispatch
+from ndfold._types import Array
+
+PARTIAL, MERGE, FINISH, NARROW = range(1, 5)
+
+
+class Stage(NamedTuple):
+    """The fields of an ndfold_request that make a call one stage."""
+
+    stage: int
+    source: np.dtype[Any]
+    origin: tuple[int, ...] = ()
+    extent: tuple[int, ...] = ()
+    digit_bits: int = 0
+    brackets: Array | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function with all arguments but its arrays. Its methods are the tasks that workers run."""
+
+    function: Callable[..., Any]
+    options: dict[str, Any]
+    axes: tuple[int, ...]
+    source: np.dtype[Any]
+    digit_bits: int = 0
+
+    def of(self, function: Callable[..., Any], **options: Any) -> "Call":
+        """Another function over the same axes."""
+        return replace(self, function=function, options={"axis": self.axes, **options})
+
+    def whole(self, a: Any, **more: Any) -> Any:
+        return dispatch(self.function, {"a": a, **self.options, **more})
+
+    def partial(self, chunk: Any, place: dict[int, tuple[int, int]], **operands: Any) -> Any:
+        """`place` has the chunk's origin and the array's extent on each axis that indices count."""
+        chunk = self._as_declared(chunk)
+        origin, extent = zip(*(place.get(axis, (0, n)) for axis, n in enumerate(chunk.shape)), strict=True)
+        return self.whole(chunk, _stage=Stage(PARTIAL, self.source, origin, extent), **operands)
+
+    def merge(self, states: Sequence[Array], stage: int = MERGE, **operands: Any) -> Any:
+        return self.whole(np.concatenate(states, self.axes[0]), _stage=Stage(stage, self.source), **operands)
+
+    def count(self, chunk: Any, brackets: Array | None) -> Any:
+        return self._select(PARTIAL, self._as_declared(chunk), brackets)
+
+    def narrow(self, counts: Sequence[Array], brackets: Array | None) -> Any:
+        return self._select(NARROW, add_counts(counts), brackets)
+
+    def pick(self, brackets: Array) -> Any:
+        return self._select(FINISH, brackets, None)
+
+    def _select(self, stage: int, a: Any, brackets: Array | None) -> Any:
+        return self.whole(a, _stage=Stage(stage, self.source, digit_bits=self.digit_bits, brackets=brackets))
+
+    def _as_declared(self, chunk: Any) -> Any:
+        """States mean nothing unless all come from the type that the later stages are told of."""
+        chunk = np.asanyarray(chunk)
+        if np.can_cast(chunk.dtype, self.source, "equiv"):
+            return chunk
+        if np.can_cast(chunk.dtype, self.source):
+            return chunk.astype(self.source)
+        raise TypeError(f"a chunk is {chunk.dtype}, but its array was declared as {self.source}")
+
+
+def add_counts(counts: Sequence[Array]) -> Array:
+    total = counts[0].copy()
+    for more in counts[1:]:
+        total += more
+    return total
