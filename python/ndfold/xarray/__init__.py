@@ -1,0 +1,15 @@
+"""Importing this gives `DataArray` and `Dataset` the accessor `.nf`.
+
+>>> import ndfold.xarray, xarray as xr
+>>> xr.DataArray([[1.0, np.nan, 4.0]], dims=["y", "x"]).nf.median("x").values
+array([2.5])
+"""
+
+import xarray as xr
+
+from ndfold.xarray._accessor import Accessor
+
+xr.register_dataarray_accessor("nf")(Accessor)  # type: ignore[no-untyped-call]
+xr.register_dataset_accessor("nf")(Accessor)  # type: ignore[no-untyped-call]
+
+__all__ = ["Accessor"]
