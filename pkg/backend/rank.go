@@ -71,37 +71,20 @@ func (r *RankRule) Locate(n int) (rank int, weight float64) {
 // Blend returns the value at a weight from low to high; at weight 0 they must be equal. It follows
 // NumPy's arithmetic, except that it cannot overflow and equal infinities give that infinity.
 func (r *RankRule) Blend(low, high, weight float64) float64 {
-	if value := r.quick(low, high, weight); finite(value) {
-		return value
+	var value float64
+	switch {
+	case r.Rounding == RoundMean:
+		value = (low + high) * 0.5
+	case weight < 0.5:
+		value = low + float64((high-low)*weight)
+	default:
+		value = high - float64((high-low)*(1-weight))
 	}
-	if low == high {
+	switch {
+	case math.Abs(value) <= math.MaxFloat64:
+		return value
+	case low == high:
 		return low
 	}
 	return float64(low*(1-weight)) + float64(high*weight)
 }
-
-// quick is Blend where it comes out finite, and is small enough to inline.
-func (r *RankRule) quick(low, high, weight float64) float64 {
-	switch {
-	case r.Rounding == RoundMean:
-		return (low + high) * 0.5
-	case weight < 0.5:
-		return low + float64((high-low)*weight)
-	}
-	return high - float64((high-low)*(1-weight))
-}
-
-// BlendAll blends each low with its high, in place. It takes a weight for each, or one for all.
-func (r *RankRule) BlendAll(lows, highs, weights []float64) {
-	rule, last := *r, len(weights)-1
-	for i, high := range highs[:len(lows)] {
-		weight := weights[min(i, last)]
-		value := rule.quick(lows[i], high, weight)
-		if !finite(value) {
-			value = r.Blend(lows[i], high, weight)
-		}
-		lows[i] = value
-	}
-}
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

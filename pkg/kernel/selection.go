@@ -22,6 +22,18 @@ type Sieve struct {
 	Space [MaxCuts][2 * Slack]byte // for Sift to work in
 }
 
+// Hits are keys, of which those that tie are written as one, and the places of their elements.
+type Hits struct {
+	Keys   unsafe.Pointer
+	Places *int64
+	Count  int
+	// A hunt stops once Count passes Limit, which it may do by up to Overrun.
+	Limit int
+}
+
+// Overrun covers the keys that a hunt handles at once, and the whole vectors that it writes.
+const Overrun = 2 * Slack
+
 // RowLoops read a run of elements of one size, as keys of at least 4 bytes.
 type RowLoops struct {
 	// Encode writes n keys, and returns how many are NaN.
@@ -31,9 +43,13 @@ type RowLoops struct {
 	// Sift adds n < 2**31 elements to the sieve's counts, writes the keys that it keeps in
 	// order, and returns their number. The codec must ascend.
 	Sift func(keys, src unsafe.Pointer, n int, c *Codec, s *Sieve, ahead *Ahead) int
-	// Hunt writes in order the keys from low to high inclusive, and their places, which count
-	// from origin. It returns their number. Keys that tie are written as one key.
-	Hunt func(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *Codec, low, high int64, origin int, ahead *Ahead) int
+	// Hunt appends to hits, in order, the elements whose keys are from low to high inclusive. Their
+	// places count from origin. It returns how many elements it read, which is n unless hits fills up.
+	Hunt func(hits *Hits, src unsafe.Pointer, n, origin int, c *Codec, low, high int64, ahead *Ahead) int
+	// Fold writes one vector for each depth vectors of the n keys: the least in each lane. depth is
+	// a power of two, and at least 4.
+	Fold  func(keys, src unsafe.Pointer, n, depth int, c *Codec, ahead *Ahead)
+	Lanes int
 }
 
 // KeyLoops work on keys of one size that fit in memory.
@@ -41,6 +57,8 @@ type KeyLoops struct {
 	// Find sets found[i] to the key of rank ranks[i], given that ranks do not descend. It spoils
 	// the n keys and as many at spare.
 	Find func(keys, spare unsafe.Pointer, n int, ranks []int, found []int64, random *Random, ahead *Ahead)
+	// Split moves the keys below pivot to spare and those above it to the front, both in order.
+	Split func(keys, spare unsafe.Pointer, n int, pivot int64, ahead *Ahead) (less, greater int)
 	// Rank sets ranks[i], a key-sized integer, to how many of the n keys are less than key i.
 	Rank func(ranks, keys unsafe.Pointer, n int)
 }
@@ -86,8 +104,8 @@ type LaneLoops struct {
 	Load func(b *Block, t *Tile, c *Codec, first int, tied bool) bool
 	// Unload turns one row of every group into a run of elements.
 	Unload func(dst unsafe.Pointer, b *Block, row int, c *Codec)
-	// CountNaN writes a run of key-sized integers: the NaNs in each slice.
-	CountNaN func(dst unsafe.Pointer, b *Block, c *Codec)
+	// CountNaN writes a run of key-sized integers: the NaNs in each slice. It returns the greatest.
+	CountNaN func(dst unsafe.Pointer, b *Block, c *Codec) int
 	// Best puts in order in best the least keys of each slice, and their rows in places. Of equal
 	// keys the first wins.
 	Best func(best, places, b *Block, ahead *Ahead)
@@ -100,6 +118,9 @@ type SelectionTables struct {
 	Rows  [9]RowLoops
 	Keys  [9]KeyLoops
 	Lanes [9]LaneLoops
+	// Blend is backend.RankRule.Blend on n float64, and reports false if some result may need that
+	// function's care for infinities. With a weightStep of 0, one vector of weights serves all.
+	Blend func(dst, lows, highs, weights unsafe.Pointer, n, weightStep int, mean bool) bool
 }
 
 // Selection holds every tier's selection loops.

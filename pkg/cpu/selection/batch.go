@@ -51,8 +51,9 @@ func (p *batching) plan(c *call) {
 			least = streamBytes
 		}
 		slices = min(max(blockBytes/c.n, least)&-kernel.Slack/c.size, pieceLength/2)
-	case c.across() && p.inner.Stride == c.size && len(c.byMemory) == 1 && 2*bytes <= heldBytes && c.n*c.loop.Outputs > pieceLength:
-		slices, p.held = min(heldBytes/bytes, 2*kernel.Slack/c.size), true
+	case c.across() && p.inner.Stride == c.size && len(c.byMemory) == 1 && c.n*c.loop.Outputs > pieceLength:
+		slices = max(min(min(heldBytes, c.budget()/2)/bytes, heldRowBytes/c.size), 1)
+		p.held = slices > 1
 	default:
 		slices = max(chunkElements/c.n, 1)
 	}
@@ -117,6 +118,7 @@ func (w *worker) doSlices(b *batch) error {
 			return err
 		}
 		step = w.n * w.size
+		w.aimPast(b)
 	}
 	for i := 1; ; i++ {
 		if next := uintptr(s.data) + uintptr(step); w.batches.cached {

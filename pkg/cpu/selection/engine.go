@@ -20,7 +20,8 @@ import (
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/fault"
 	"github.com/ndfold/ndfold/pkg/kernel"
-	_ "github.com/ndfold/ndfold/pkg/kernel/gen/block"       // enters its loops in kernel.Selection
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/blend"       // enters its loops in kernel.Selection
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/block"       // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/network"     // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/quickselect" // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/sift"        // likewise
@@ -186,6 +187,7 @@ type worker struct {
 	*call
 	reader, writer *tile.Buffer
 	random         kernel.Random
+	hits           kernel.Hits
 	ahead          kernel.Ahead
 	part           kernel.Block
 	places         places
@@ -195,7 +197,8 @@ type worker struct {
 	laneBlocks     [3]kernel.Block
 	sieve          kernel.Sieve
 	found          []int64
-	spots          []spot
+	picks          picks
+	evenWeights    [kernel.Slack / 8]float64
 	filter         filter
 	dealer         dealer
 	rooms          [roomCount]room

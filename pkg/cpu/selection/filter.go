@@ -3,6 +3,9 @@ package selection
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/kernel"
 )
 
 // mark is a point in the order of a slice's elements: by key, and among equals by place.
@@ -13,84 +16,198 @@ type mark struct {
 
 // filter holds the candidates for the best of a slice, in index order.
 type filter struct {
-	w                 *worker
-	keys, work, spare unsafe.Pointer
-	places, others    []int64
-	count             int
-	rank              [1]int
-	found             [1]int64
+	kernel.Hits
+	w              *worker
+	work, spare    unsafe.Pointer
+	places, others []int64
+
+	k         int
+	low, high int64 // the keys that can still be among the best
+	codec     kernel.Codec
+	starts    []uint32 // of a radix sort's digits
+	rank      [1]int
+	found     [1]int64
 }
 
-func (c *call) candidateBytes() int { return 3*c.keySize + 16 }
+// filterBytes is the most scratch for each of k: two candidates, and four minima with their copies.
+func (c *call) filterBytes() int { return 2*(2*8+c.keySize+16) + 4*3*c.keySize }
 
-func (f *filter) open(w *worker, use, capacity int) error {
+func (f *filter) open(w *worker, use, limit int) error {
 	var parts [5]unsafe.Pointer
-	keys := capacity * w.keySize
-	if err := w.reserve(use, parts[:], keys, keys, keys, 8*capacity, 8*capacity); err != nil {
+	capacity := limit + kernel.Overrun
+	if err := w.reserve(use, parts[:], capacity*w.keySize, 8*capacity, 8*capacity, 8*capacity, 8*capacity); err != nil {
 		return err
 	}
-	f.w, f.keys, f.work, f.spare, f.count = w, parts[0], parts[1], parts[2], 0
+	f.w, f.work, f.spare = w, parts[1], parts[2]
 	f.places, f.others = unsafe.Slice((*int64)(parts[3]), capacity), unsafe.Slice((*int64)(parts[4]), capacity)
+	f.Keys, f.Places, f.Count, f.Limit = parts[0], &f.places[0], 0, limit
 	return nil
 }
 
-// run keeps the k best of a range of a slice that come after a mark and do not exceed threshold.
-// Whenever the candidates grow many it drops all but k, and lowers the threshold to beat those.
-func (f *filter) run(w *worker, s *slice, from, to, k int, after mark, threshold int64) error {
-	limit := 2*k + 64
-	if err := f.open(w, filterRoom, min(limit+pieceLength, to-from+1)); err != nil {
+// run keeps the k best of a range of a slice that come after a mark.
+//
+// A first pass takes the least key of each of many small sets. The kth of those minima is a
+// threshold that k keys are sure to reach, and not many more in any order of the input. A second
+// pass collects those, and for a small k reads only the blocks that have one.
+func (f *filter) run(w *worker, s *slice, from, to, k int, after mark) error {
+	if err := f.open(w, filterRoom, 2*k+32); err != nil || from == to {
 		return err
 	}
-	c := &w.codec
-	low, beaten := after.key, false
-	visit := func(run unsafe.Pointer, at, n int) bool {
-		if beaten = beaten || low > threshold; beaten {
-			return false
-		}
-		f.count += w.rows.Hunt(unsafe.Add(f.keys, f.count*w.keySize), &f.places[f.count], run, n, c, low, threshold, at, &w.ahead)
-		if f.count > limit {
-			worst, _ := c.Ties(f.tighten(k))
-			threshold, beaten = worst-1, worst == c.Least
-		}
-		return true
-	}
+	f.k, f.low, f.codec = k, w.codec.Least, w.codec
 	if after.place >= 0 {
-		// The keys that tie with the mark count only past its place.
-		tiedLow, tiedHigh := c.Ties(after.key)
-		if low = tiedHigh + 1; tiedHigh < c.Most {
-			if err := w.scan(s, s.byIndex, from, min(to, after.place+1), visit); err != nil {
-				return err
-			}
-		}
-		low, from, beaten = tiedLow, max(from, after.place+1), false
+		return f.resume(s, from, to, after)
 	}
-	err := w.scan(s, s.byIndex, from, to, visit)
+	minima, err := f.bound(s, from, to)
+	switch {
+	case err != nil:
+	case minima.count >= sparseBlocks*k*w.rows.Lanes && minima.depth > 1:
+		err = f.collectBlocks(s, from, to, &minima)
+	default:
+		err = f.collect(s, from, to)
+	}
 	f.tighten(k)
 	return err
 }
 
+// resume is run for a later instalment. The keys that tie with the mark count only past its place.
+func (f *filter) resume(s *slice, from, to int, after mark) error {
+	c := &f.w.codec
+	tiedLow, tiedHigh := c.Ties(after.key)
+	if f.high = tiedHigh; tiedHigh < c.Most {
+		// This wraps the keys up to the mark round to the top, where they are no one's minimum.
+		f.low = tiedHigh + 1
+		f.codec.Bias += c.Least - f.low
+		if _, err := f.bound(s, from, to); err != nil {
+			return err
+		}
+		if err := f.collect(s, from, min(to, after.place+1)); err != nil {
+			return err
+		}
+	}
+	f.low = tiedLow
+	err := f.collect(s, max(from, after.place+1), to)
+	f.tighten(f.k)
+	return err
+}
+
+// minima are the least keys of sets of depth elements. A block of depth vectors gives one vector.
+type minima struct {
+	keys         unsafe.Pointer
+	count, depth int
+}
+
+// bound sets high to a key that at least k of a range's keys from low on do not exceed.
+func (f *filter) bound(s *slice, from, to int) (m minima, err error) {
+	w, n, lanes := f.w, to-from, f.w.rows.Lanes
+	m.count, m.depth = n, 1
+	// Depth near the root of n/k balances the two passes; it grows to keep the minima in the budget.
+	if ratio := n / f.k; ratio >= 8 {
+		depth := max(1<<(bits.Len(uint(ratio))/2), 4)
+		for depth*4 <= ratio && n/depth*3*w.keySize > w.budget()/4 {
+			depth *= 2
+		}
+		m.depth = min(depth, pieceLength/lanes)
+		m.count = ceilDiv(n, m.depth*lanes) * lanes
+	}
+	if f.high = w.codec.Most; n <= f.k {
+		return minima{depth: 1}, nil
+	}
+	var parts [3]unsafe.Pointer
+	bytes := m.count * w.keySize
+	if err := w.reserve(keysRoom, parts[:], bytes, bytes, bytes); err != nil {
+		return m, err
+	}
+	m.keys = parts[0]
+	work, shift := m.keys, bits.TrailingZeros(uint(m.depth))
+	err = w.scan(s, s.byIndex, from, to, func(run unsafe.Pointer, at, n int) bool {
+		if dst := unsafe.Add(m.keys, (at-from)>>shift*w.keySize); m.depth == 1 {
+			w.rows.Encode(dst, run, n, &f.codec)
+		} else {
+			w.rows.Fold(dst, run, n, m.depth, &f.codec, &w.ahead)
+		}
+		return true
+	})
+	if m.depth > 1 {
+		work = parts[1]
+		move(work, m.keys, bytes)
+	}
+	// The distance from the least key is unsigned, and survives the wrapping in resume.
+	distance := uint64(f.find(work, parts[2], m.count, f.k)) - uint64(w.codec.Least)
+	if distance < uint64(w.codec.Most)-uint64(f.low) {
+		_, f.high = w.codec.Ties(f.low + int64(distance))
+	}
+	return m, err
+}
+
+// find returns the kth least of n keys, counting from 1.
+func (f *filter) find(keys, spare unsafe.Pointer, n, k int) int64 {
+	f.rank[0] = k - 1
+	f.w.keys.Find(keys, spare, n, f.rank[:], f.found[:], &f.w.random, &f.w.ahead)
+	return f.found[0]
+}
+
+// collectBlocks collects from the blocks that have a minimum within the threshold.
+func (f *filter) collectBlocks(s *slice, from, to int, m *minima) error {
+	w := f.w
+	loops, block, done := &kernel.Selection[w.tier].Rows[w.keySize], m.depth*w.rows.Lanes, from
+	f.codec.Set(dtype.Of(dtype.Signed, w.keySize), w.keySize, false)
+	for first := 0; first < m.count && f.low <= f.high; first += pieceLength {
+		keys := unsafe.Add(m.keys, first*w.keySize)
+		for _, place := range w.hunt(loops, keys, min(m.count-first, pieceLength), first, &f.codec, f.low, f.high, pieceLength) {
+			start := from + int(place)&-w.rows.Lanes*m.depth
+			if start < done || loadInt(unsafe.Add(m.keys, int(place)*w.keySize), w.keySize) > f.high {
+				continue
+			}
+			done = min(start+block, to)
+			if err := f.collect(s, start, done); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// collect adds the candidates of a range. Whenever they grow many, it drops all but k and lowers
+// the threshold to beat those.
+func (f *filter) collect(s *slice, from, to int) error {
+	w, c := f.w, &f.w.codec
+	return w.scan(s, s.byIndex, from, to, func(run unsafe.Pointer, at, n int) bool {
+		for done := 0; done < n && f.low <= f.high; {
+			done += w.rows.Hunt(&f.Hits, unsafe.Add(run, done*w.size), n-done, at+done, c, f.low, f.high, &w.ahead)
+			if f.Count <= f.Limit {
+				break
+			}
+			if worst, _ := c.Ties(f.tighten(f.k)); worst > c.Least {
+				f.high = worst - 1
+			} else {
+				f.low, f.high = c.Most, c.Least
+			}
+		}
+		return f.low <= f.high
+	})
+}
+
 func (f *filter) copyFrom(src *filter, to, from, count int) {
 	size := f.w.keySize
-	move(unsafe.Add(f.keys, to*size), unsafe.Add(src.keys, from*size), count*size)
+	move(unsafe.Add(f.Keys, to*size), unsafe.Add(src.Keys, from*size), count*size)
 	copy(f.places[to:], src.places[from:from+count])
 }
 
 // tighten drops all but the k best, if there are more, and then returns the worst key left.
 func (f *filter) tighten(k int) int64 {
-	if f.count <= k {
+	if f.Count <= k {
 		return 0
 	}
 	w := f.w
-	f.rank[0] = k - 1
-	move(f.work, f.keys, f.count*w.keySize)
-	w.keys.Find(f.work, f.spare, f.count, f.rank[:], f.found[:], &w.random, &w.ahead)
+	move(f.work, f.Keys, f.Count*w.keySize)
+	worst := f.find(f.work, f.spare, f.Count, k)
 	if w.keySize == 4 {
-		keepBest(unsafe.Slice((*int32)(f.keys), f.count), f.places, k, int32(f.found[0]))
+		keepBest(unsafe.Slice((*int32)(f.Keys), f.Count), f.places, k, int32(worst))
 	} else {
-		keepBest(unsafe.Slice((*int64)(f.keys), f.count), f.places, k, f.found[0])
+		keepBest(unsafe.Slice((*int64)(f.Keys), f.Count), f.places, k, worst)
 	}
-	f.count = k
-	return f.found[0]
+	f.Count = k
+	return worst
 }
 
 // keepBest moves to the front the keys under worst, and the first of those equal to it, k in all.
@@ -111,70 +228,4 @@ func oneIf(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// sort orders the candidates by key, and leaves equal ones in index order.
-func (f *filter) sort() {
-	if f.w.keySize == 4 {
-		sortCandidates[int32](f)
-	} else {
-		sortCandidates[int64](f)
-	}
-}
-
-func sortCandidates[K int32 | int64](f *filter) {
-	n := f.count
-	if n == 1 {
-		return
-	}
-	keys := unsafe.Slice((*K)(f.keys), n)
-	if n*f.w.keySize <= rankSortBytes {
-		var taken [rankSortBytes / 4]uint8
-		f.w.keys.Rank(f.spare, f.keys, n)
-		sorted := unsafe.Slice((*K)(f.work), n)
-		for i, rank := range unsafe.Slice((*K)(f.spare), n) {
-			at := int(rank) + int(taken[rank])
-			sorted[at], f.others[at] = keys[i], f.places[i]
-			taken[rank]++
-		}
-		f.swap()
-		return
-	}
-
-	// A radix sort from the lowest digit, on the bits in which the keys differ.
-	least, most, changed := keys[0], keys[0], K(0)
-	for _, key := range keys {
-		least, most, changed = min(least, key), max(most, key), changed|(key-keys[0])
-	}
-	low, high := bits.TrailingZeros64(uint64(changed)), bits.Len64(uint64(most)-uint64(least))
-	if low >= high {
-		return
-	}
-	digit := ceilDiv(high-low, ceilDiv(high-low, min(bits.Len(uint(n)), widestDigit)))
-	var table [1 << widestDigit]int
-	for shift := low; shift < high; shift += digit {
-		radixPass(unsafe.Slice((*K)(f.work), n), f.others, unsafe.Slice((*K)(f.keys), n), f.places, table[:1<<digit], least, uint(shift))
-		f.swap()
-	}
-}
-
-const widestDigit = 11
-
-func (f *filter) swap() { f.keys, f.work, f.places, f.others = f.work, f.keys, f.others, f.places }
-
-func radixPass[K int32 | int64](sorted []K, sortedPlaces []int64, keys []K, places []int64, starts []int, least K, shift uint) {
-	mask := uint64(len(starts) - 1)
-	clear(starts)
-	for _, key := range keys {
-		starts[(uint64(key)-uint64(least))>>(shift&63)&mask]++
-	}
-	total := 0
-	for i, count := range starts {
-		starts[i], total = total, total+count
-	}
-	for i, key := range keys {
-		at := &starts[(uint64(key)-uint64(least))>>(shift&63)&mask]
-		sorted[*at], sortedPlaces[*at] = key, places[i]
-		*at++
-	}
 }

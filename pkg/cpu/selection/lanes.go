@@ -41,11 +41,11 @@ func (w *worker) blocks(b *batch, rows int) (keys, first, second *kernel.Block, 
 	groups := ceilDiv(b.slices(), w.block.Lanes)
 	row := groups * w.block.Lanes * w.size
 	err = w.reserve(keysRoom, parts[:], row*(w.n+1), row*(rows+1), row*(rows+1))
-	blocks := &w.laneBlocks
-	for i, rows := range [...]int{w.n, rows, rows} {
-		blocks[i] = kernel.Block{Keys: parts[i], Groups: groups, Rows: rows}
-	}
-	return &blocks[0], &blocks[1], &blocks[2], err
+	keys, first, second = &w.laneBlocks[0], &w.laneBlocks[1], &w.laneBlocks[2]
+	keys.Keys, keys.Groups, keys.Rows = parts[0], groups, w.n
+	first.Keys, first.Groups, first.Rows = parts[1], groups, rows
+	second.Keys, second.Groups, second.Rows = parts[2], groups, rows
+	return keys, first, second, err
 }
 
 // load reads a batch into a block, and reports whether there may be a NaN in it.
@@ -77,56 +77,79 @@ func (w *worker) sortLanes(keys *kernel.Block, b *batch, tied bool) (gaps bool) 
 	return gaps
 }
 
-// nanCounts returns the number of NaNs in each of the slices of a block.
-func (w *worker) nanCounts(keys *kernel.Block, slices int) []int64 {
-	counts := unsafe.Pointer(&w.piece.keys)
-	w.block.CountNaN(counts, keys, &w.codec)
-	nans := w.piece.places[:slices]
-	w.writer.Hold(counts, dtype.Of(dtype.Signed, w.size), 1, 1, slices)
-	to := tile.Run(unsafe.Pointer(&nans[0]), slices, 8)
-	w.writer.Write(&to, dtype.Int64, false)
-	return nans
+// spot is where a wanted value lies in a sorted slice: a weight between two rows, given in bytes.
+type spot struct {
+	low, high int
+	weight    float64
 }
 
-// gatherRows copies into the first row of dst a row of each slice of keys, or NaN for row -1.
-func (w *worker) gatherRows(dst, keys *kernel.Block, rows []int64) {
+// picks are, for each slice of a sorted block, what depends on its count of NaNs.
+type picks struct {
+	sorted    *kernel.Block
+	low, high kernel.Block // of one row, which makes their keys a run
+	nans      unsafe.Pointer
+	weights   []float64
+	spots     []spot // by that count
+}
+
+// countNaN prepares the worker's picks, with room for a spot for each count that occurs.
+func (w *worker) countNaN(sorted *kernel.Block) (*picks, error) {
+	var parts [4]unsafe.Pointer
+	count, p := sorted.Groups*w.block.Lanes, &w.picks
+	if err := w.reserve(pickRoom, parts[:], count*w.size, count*w.size, count*w.size, 8*count); err != nil {
+		return nil, err
+	}
+	p.sorted, p.nans, p.weights = sorted, parts[2], unsafe.Slice((*float64)(parts[3]), count)
+	p.low, p.high = kernel.Block{Keys: parts[0], Groups: sorted.Groups}, kernel.Block{Keys: parts[1], Groups: sorted.Groups}
+	p.spots = resized(p.spots, w.block.CountNaN(p.nans, sorted, &w.codec)+1)
+	return p, nil
+}
+
+// spotAt returns the spot of a rank. A negative one gives the last row, which then holds a NaN.
+func (w *worker) spotAt(rank int, weight float64) spot {
+	if rank < 0 {
+		rank = w.n - 1
+	}
+	pitch := w.block.Lanes * w.size
+	return spot{rank * pitch, (rank + oneIf(weight > 0)) * pitch, weight}
+}
+
+// pick fills low, high and weights from the spots.
+func (w *worker) pick(p *picks) {
 	switch w.size {
 	case 2:
-		gatherRows(dst, keys, rows, w.block.Lanes, int16(w.codec.NaN))
+		pick[int16](p, w.block.Lanes)
 	case 4:
-		gatherRows(dst, keys, rows, w.block.Lanes, int32(w.codec.NaN))
+		pick[int32](p, w.block.Lanes)
 	default:
-		gatherRows(dst, keys, rows, w.block.Lanes, w.codec.NaN)
+		pick[int64](p, w.block.Lanes)
 	}
 }
 
-func gatherRows[T int16 | int32 | int64](dst, keys *kernel.Block, rows []int64, lanes int, nan T) {
-	size := int(unsafe.Sizeof(nan))
-	to, from, pitch := dst.Keys, keys.Keys, lanes*size
-	for len(rows) > 0 {
-		group := rows[:min(lanes, len(rows))]
-		for lane, row := range group {
-			key := *(*T)(unsafe.Add(from, int(max(row, 0))*pitch+lane*size))
-			if row < 0 {
-				key = nan
-			}
-			*(*T)(unsafe.Add(to, lane*size)) = key
+func pick[K int16 | int32 | int64](p *picks, lanes int) {
+	count, keys, spots := len(p.weights), p.sorted.Keys, p.spots
+	lows, highs, weights := unsafe.Slice((*K)(p.low.Keys), count), unsafe.Slice((*K)(p.high.Keys), count), p.weights
+	size := int(unsafe.Sizeof(lows[0]))
+	skip := p.sorted.Rows * lanes * size
+	for i, nans := range unsafe.Slice((*K)(p.nans), count) {
+		at := &spots[nans]
+		lows[i], highs[i], weights[i] = *(*K)(unsafe.Add(keys, at.low)), *(*K)(unsafe.Add(keys, at.high)), at.weight
+		if keys = unsafe.Add(keys, size); (i+1)&(lanes-1) == 0 {
+			keys = unsafe.Add(keys, skip)
 		}
-		rows, to, from = rows[len(group):], unsafe.Add(to, (dst.Rows+1)*pitch), unsafe.Add(from, (keys.Rows+1)*pitch)
 	}
 }
 
-// unload makes one row of a block, as elements, the writer's tile.
-func (w *worker) unload(keys *kernel.Block, row int, b *batch) {
-	run := unsafe.Pointer(&w.piece.keys)
+// unload makes one row of a block, as elements at run, the tile of a buffer.
+func (w *worker) unload(to *tile.Buffer, run unsafe.Pointer, keys *kernel.Block, row int, b *batch) {
 	w.block.Unload(run, keys, row, &w.codec)
-	w.writer.Hold(run, w.in.Type, 1, b.rows, b.width)
+	to.Hold(run, w.in.Type, 1, b.rows, b.width)
 }
 
-// write stores the writer's tile in output i, offset bytes on.
-func (w *worker) write(b *batch, i, offset int) {
-	to := w.outBlock(b, i, offset)
-	w.writer.Write(&to, w.outs[i].Type, false)
+// write stores the writer's tile in the first output, offset bytes on.
+func (w *worker) write(b *batch, offset int) {
+	to := w.outBlock(b, 0, offset)
+	w.writer.Write(&to, w.outs[0].Type, false)
 }
 
 var verbatim kernel.Codec
@@ -134,14 +157,28 @@ var verbatim kernel.Codec
 // writeRows stores a whole block in output i, its rows stride bytes apart: keys as elements, or
 // else integers as they are.
 func (w *worker) writeRows(block *kernel.Block, b *batch, i, stride int, asElements bool) {
-	codec, t := &w.codec, w.in.Type
+	codec, t, out := &w.codec, w.in.Type, w.outs[i].Type
 	if !asElements {
 		codec, t = &verbatim, dtype.Of(dtype.Signed, w.size)
 	}
-	run := unsafe.Pointer(&w.piece.keys)
-	for row := range block.Rows {
-		w.block.Unload(run, block, row, codec)
-		w.writer.Hold(run, t, 1, b.rows, b.width)
-		w.write(b, i, row*stride)
+	space, bytes := unsafe.Pointer(w.piece), b.slices()*w.size
+	source := tile.Source{End: uintptr(space) + unsafe.Sizeof(*w.piece), Type: t}
+	most := min(pieceLength*8*2/bytes, tile.Capacity/(b.slices()*out.Size()))
+	for first := 0; first < block.Rows; first += most {
+		rows := min(most, block.Rows-first)
+		for row := range rows {
+			w.block.Unload(unsafe.Add(space, row*bytes), block, first+row, codec)
+		}
+		to := w.outBlock(b, i, first*stride)
+		if stride == out.Size() && rows*w.size >= kernel.Slack/2 {
+			// Each slice's results lie together, and are enough for the reader to transpose.
+			from := tile.Block{Data: space, Groups: b.rows, GroupStride: b.width * w.size, Rows: b.width, RowStride: w.size, Width: rows, Stride: bytes}
+			w.writer.Read(&source, &from, t)
+			to = tile.Block{Data: to.Data, Groups: to.Rows, GroupStride: to.RowStride, Rows: to.Width, RowStride: to.Stride, Width: rows, Stride: stride}
+		} else {
+			w.writer.Hold(space, t, rows, b.rows, b.width)
+			to.Groups, to.GroupStride = rows, stride
+		}
+		w.writer.Write(&to, out, false)
 	}
 }

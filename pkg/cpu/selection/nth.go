@@ -62,41 +62,43 @@ func (w *worker) firstIndex(s *slice, key int64) (int64, error) {
 // seek returns the first place in a range whose key is from low to high, or else otherwise.
 func (w *worker) seek(s *slice, low, high int64, from, to int, otherwise int64) (int64, error) {
 	err := w.scan(s, s.byIndex, from, to, func(run unsafe.Pointer, at, n int) bool {
-		hits := w.rows.Hunt(unsafe.Pointer(&w.piece.keys), &w.piece.places[0], run, n, &w.codec, low, high, at, &w.ahead)
-		if hits > 0 {
-			otherwise = w.piece.places[0]
+		hits := w.hunt(w.rows, run, n, at, &w.codec, low, high, 0)
+		if len(hits) > 0 {
+			otherwise = hits[0]
 		}
-		return hits == 0
+		return len(hits) == 0
 	})
 	return otherwise, err
 }
 
 func (t *nthTask) lanes(w *worker, b *batch) error {
-	keys, picked, _, err := w.blocks(b, 1)
+	keys, _, _, err := w.blocks(b, 0)
 	if err != nil {
 		return err
 	}
 	// NaN sorts last, so only a count from the top depends on how many there are.
 	source, row := keys, t.kth[0]
 	if gaps := w.sortLanes(keys, b, t.index); gaps && w.wish.reverse {
-		rows := w.nanCounts(keys, b.slices())
-		for i, nans := range rows {
-			rows[i] = int64(w.n-1-row) - nans
+		picked, err := w.countNaN(keys)
+		if err != nil {
+			return err
 		}
-		w.gatherRows(picked, keys, rows)
-		source, row = picked, 0
+		for nans := range picked.spots {
+			picked.spots[nans] = w.spotAt(w.n-nans-1-row, 0)
+		}
+		w.pick(picked)
+		source, row = &picked.low, 0
 	} else if w.wish.reverse {
 		row = w.n - 1 - row
 	}
-	if t.index {
-		run := unsafe.Pointer(&w.piece.keys)
+	if run := unsafe.Pointer(&w.piece.keys); t.index {
 		w.block.Unload(run, source, row, &verbatim)
 		w.load(keys, b, true)
 		w.block.Seek(run, keys)
 		w.writer.Hold(run, dtype.Of(dtype.Signed, w.size), 1, b.rows, b.width)
 	} else {
-		w.unload(source, row, b)
+		w.unload(w.writer, run, source, row, b)
 	}
-	w.write(b, 0, 0)
+	w.write(b, 0)
 	return nil
 }

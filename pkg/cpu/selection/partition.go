@@ -1,12 +1,11 @@
 package selection
 
 import (
-	"math/bits"
 	"slices"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/backend"
-	"github.com/ndfold/ndfold/pkg/tile"
+	"github.com/ndfold/ndfold/pkg/kernel"
 )
 
 type partitionTask struct {
@@ -21,7 +20,7 @@ func (e *Engine) Partition(ctx *backend.Context, job *backend.PartitionJob) erro
 	c.wish = wish{kth: job.Kth, blind: true}
 	// The method shows in the arrangement, so it must not depend on the layout.
 	if !job.Index {
-		c.considerNetwork(false, true)
+		c.considerNetwork(false, len(job.Kth) > 1)
 	} else if c.insertions(c.n) <= insertionsPerLane*c.busyLanes(true) {
 		c.useLanes()
 	}
@@ -48,39 +47,32 @@ func (t *partitionTask) lanes(w *worker, b *batch) error {
 	return nil
 }
 
-// dealer deals the elements of a slice into classes of keys: each kth key, and each range between
-// two. A class keeps its elements' order, so the result does not depend on the threads.
+// dealer deals the elements of a slice into classes. Class 2i+1 is the keys equal to pivot i, and
+// the even classes are the ranges around those. A class keeps its elements' order, so the result
+// does not depend on the threads.
 type dealer struct {
 	*partitionTask
 	s      *slice
 	out    unsafe.Pointer
-	starts []int64 // the first key of each class
+	pivots []int64 // the distinct kth keys
 	// The next place in the output, and the end, for each chunk and class.
 	next, ends []int
 }
 
-// Up to this many classes, a vector pass for each beats a search for each element.
-const mostSiftedClasses = 16
+// Up to this many pivots, a vector pass for each class finds indices sooner than a search for each element.
+const mostHuntedPivots = 6
 
 func (t *partitionTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
-	var pivots []int64
-	var err error
+	d := &w.dealer
+	d.partitionTask, d.s, d.out, d.pivots = t, s, out[0], nil
 	if len(w.wish.kth) > 0 {
-		if pivots, err = w.findRanks(s); err != nil {
+		found, err := w.findRanks(s)
+		if err != nil {
 			return err
 		}
+		d.pivots = slices.Compact(found)
 	}
-	d := &w.dealer
-	d.partitionTask, d.s, d.out, d.starts = t, s, out[0], append(d.starts[:0], w.codec.Least)
-	for _, key := range pivots {
-		d.starts = append(d.starts, key, min(key, w.codec.Most-1)+1)
-	}
-	// No sieve keeps the greatest key, so it gets a class of its own.
-	d.starts = append(d.starts, w.codec.Most)
-	slices.Sort(d.starts)
-	d.starts = slices.Compact(d.starts)
-
-	classes := len(d.starts)
+	classes := d.classes()
 	chunks := w.chunks(w.n, max(16*pieceLength, 256*classes))
 	d.next, d.ends = resized(d.next, chunks*classes), resized(d.ends, chunks*classes)
 	if err := d.spread(w, chunks, (*dealer).count); err != nil {
@@ -110,107 +102,120 @@ func (d *dealer) spread(w *worker, chunks int, do func(d *dealer, w *worker, chu
 	return w.spread(w.n, chunks, func(w *worker, chunk, from, to int) error { return do(d, w, chunk, from, to) })
 }
 
+func (d *dealer) classes() int { return 2*len(d.pivots) + 1 }
+
+// split passes the keys of each class of a run to take, which may spoil them. For an odd class it
+// passes only their number.
+func (d *dealer) split(w *worker, run unsafe.Pointer, n int, take func(class int, keys unsafe.Pointer, n int)) {
+	keys := unsafe.Pointer(&w.piece.keys)
+	w.rows.Encode(keys, run, n, &w.codec)
+	d.splitAt(w, keys, unsafe.Pointer(&w.piece.places), n, 0, len(d.pivots), take)
+}
+
+func (d *dealer) splitAt(w *worker, keys, spare unsafe.Pointer, n, first, end int, take func(int, unsafe.Pointer, int)) {
+	for first < end && n > 0 {
+		middle := (first + end) / 2
+		less, greater := w.keys.Split(keys, spare, n, d.pivots[middle], &w.ahead)
+		take(2*middle+1, nil, n-less-greater)
+		d.splitAt(w, spare, unsafe.Add(keys, greater*w.keySize), less, first, middle, take)
+		n, first = greater, middle+1
+	}
+	if n > 0 {
+		take(2*first, keys, n)
+	}
+}
+
 // count puts the sizes of a chunk's classes in ends.
 func (d *dealer) count(w *worker, chunk, from, to int) error {
-	classes := len(d.starts)
-	sizes := d.ends[chunk*classes:][:classes]
-	if classes > mostSiftedClasses {
-		clear(sizes)
+	sizes := d.ends[chunk*d.classes():][:d.classes()]
+	clear(sizes)
+	if len(d.pivots) != 1 || d.pivots[0] == w.codec.Most {
 		return w.scan(d.s, d.s.byIndex, from, to, func(run unsafe.Pointer, _, n int) bool {
-			for _, class := range d.classify(w, run, n) {
-				sizes[class]++
-			}
+			d.split(w, run, n, func(class int, _ unsafe.Pointer, n int) { sizes[class] += n })
 			return true
 		})
 	}
 	sieve := &w.sieve
-	sieve.Edges, sieve.Count = 0, copy(sieve.Cuts[:], d.starts[1:])
-	clear(sieve.Below[:sieve.Count])
+	sieve.Cuts[0], sieve.Cuts[1], sieve.Below[0], sieve.Below[1], sieve.Edges, sieve.Count = d.pivots[0], d.pivots[0]+1, 0, 0, 0, 2
 	err := w.scan(d.s, d.s.byIndex, from, to, func(run unsafe.Pointer, _, n int) bool {
 		w.rows.Sift(nil, run, n, &w.codec, sieve, &w.ahead)
 		return true
 	})
-	before := 0
-	for class, below := range sieve.Below[:sieve.Count] {
-		sizes[class], before = below-before, below
-	}
-	sizes[classes-1] = to - from - before
+	sizes[0], sizes[1], sizes[2] = sieve.Below[0], sieve.Below[1]-sieve.Below[0], to-from-sieve.Below[1]
 	return err
-}
-
-// classify returns the class of each element of a run, and leaves their keys in w.piece.
-func (d *dealer) classify(w *worker, run unsafe.Pointer, n int) []int64 {
-	keys := unsafe.Pointer(&w.piece.keys)
-	w.rows.Encode(keys, run, n, &w.codec)
-	classes, starts := w.piece.places[:n], d.starts
-	clear(classes)
-	// All elements take each step of a binary search together, so that their loads overlap.
-	for step := 1 << (bits.Len(uint(len(starts)-1)) - 1); step > 0; step /= 2 {
-		for i, class := range classes {
-			probe := min(int(class)+step, len(starts)-1)
-			if starts[probe] <= loadInt(unsafe.Add(keys, i*w.keySize), w.keySize) {
-				class = int64(probe)
-			}
-			classes[i] = class
-		}
-	}
-	return classes
 }
 
 // deal writes a chunk. It never passes the end of a class, whatever happens to the input.
 func (d *dealer) deal(w *worker, chunk, from, to int) error {
-	classes := len(d.starts)
-	next, ends := d.next[chunk*classes:][:classes], d.ends[chunk*classes:][:classes]
+	next, ends := d.next[chunk*d.classes():][:d.classes()], d.ends[chunk*d.classes():][:d.classes()]
 	return w.scan(d.s, d.s.byIndex, from, to, func(run unsafe.Pointer, at, n int) bool {
-		if classes > mostSiftedClasses {
-			d.dealEach(w, run, at, n, next, ends)
-			return true
-		}
-		for class := range classes {
-			if room := ends[class] - next[class]; room > 0 {
-				next[class] += d.dealClass(w, run, at, n, class, next[class], room)
-			}
+		switch {
+		case !d.index:
+			d.split(w, run, n, func(class int, keys unsafe.Pointer, n int) {
+				n = min(n, ends[class]-next[class])
+				d.putValues(w, class, keys, n, next[class], ends[class]-next[class])
+				next[class] += n
+			})
+		case len(d.pivots) <= mostHuntedPivots:
+			d.huntIndices(w, run, at, n, next, ends)
+		default:
+			d.searchIndices(w, run, at, n, next, ends)
 		}
 		return true
 	})
 }
 
-func (d *dealer) dealEach(w *worker, run unsafe.Pointer, at, n int, next, ends []int) {
-	for i, class := range d.classify(w, run, n) {
-		if next[class] == ends[class] {
-			continue
+// putValues writes n elements of a class at a place where there is room for that many or more.
+func (d *dealer) putValues(w *worker, class int, keys unsafe.Pointer, n, place, room int) {
+	dst := unsafe.Add(d.out, place*d.stride)
+	switch {
+	case class%2 == 1:
+		// Equal keys are equal bits.
+		element := w.element(d.pivots[class/2])
+		for i := range n {
+			storeInt(unsafe.Add(dst, i*d.stride), w.size, element)
 		}
-		if p := unsafe.Add(d.out, next[class]*d.stride); d.index {
-			*(*int64)(p) = int64(at + i)
-		} else {
-			storeInt(p, w.size, loadInt(unsafe.Add(run, i*w.size), w.size))
-		}
-		next[class]++
+	case d.stride == w.size && (room-n)*w.size >= kernel.Slack:
+		w.rows.Decode(dst, keys, n, &w.codec)
+	default:
+		w.rows.Decode(keys, keys, n, &w.codec)
+		put(dst, d.stride, keys, n, w.size)
 	}
 }
 
-// dealClass writes up to room members of one class from a run, and returns their number.
-func (d *dealer) dealClass(w *worker, run unsafe.Pointer, at, n, class, place, room int) (count int) {
-	keys, dst := unsafe.Pointer(&w.piece.keys), unsafe.Add(d.out, place*d.stride)
-	low, high := d.starts[class], w.codec.Most
-	if class+1 < len(d.starts) {
-		high = d.starts[class+1] - 1
+func (d *dealer) huntIndices(w *worker, run unsafe.Pointer, at, n int, next, ends []int) {
+	for class, end := range ends {
+		room := end - next[class]
+		if room == 0 {
+			continue
+		}
+		// A class with room has members, so these cannot overflow.
+		low, high, open := w.codec.Least, w.codec.Most, int64(1-class%2)
+		if class > 0 {
+			low = d.pivots[(class-1)/2] + open
+		}
+		if class/2 < len(d.pivots) {
+			high = d.pivots[class/2] - open
+		}
+		places := w.hunt(w.rows, run, n, at, &w.codec, low, high, room-1)
+		count := min(len(places), room)
+		put(unsafe.Add(d.out, next[class]*d.stride), d.stride, unsafe.Pointer(&w.piece.places), count, 8)
+		next[class] += count
 	}
-	switch {
-	case d.index:
-		count = min(w.rows.Hunt(keys, &w.piece.places[0], run, n, &w.codec, low, high, at, &w.ahead), room)
-		put(dst, d.stride, unsafe.Pointer(&w.piece.places), count, 8)
-	case low == high:
-		// Equal keys are equal bits, so the whole class can be written at once.
-		w.storeElement(keys, low)
-		to, from := tile.Run(dst, room, d.stride), tile.Run(keys, room, 0)
-		tile.Move(&to, &from, w.size)
-		count = room
-	default:
-		w.sieve.Cuts[0], w.sieve.Cuts[1], w.sieve.Edges, w.sieve.Count = low, high+1, 2, 2
-		count = min(w.rows.Sift(keys, run, n, &w.codec, &w.sieve, &w.ahead), room)
-		w.rows.Decode(keys, keys, count, &w.codec)
-		put(dst, d.stride, keys, count, w.size)
+}
+
+func (d *dealer) searchIndices(w *worker, run unsafe.Pointer, at, n int, next, ends []int) {
+	keys, pivots := unsafe.Pointer(&w.piece.keys), d.pivots
+	w.rows.Encode(keys, run, n, &w.codec)
+	for i := range n {
+		key, last := loadInt(unsafe.Add(keys, i*w.keySize), w.keySize), 0
+		// A search without branches, for the last pivot that the key reaches.
+		for span := len(pivots); span > 1; span -= span / 2 {
+			last += span / 2 & -oneIf(pivots[last+span/2] <= key)
+		}
+		if class := 2*last + oneIf(key >= pivots[last]) + oneIf(key > pivots[last]); next[class] < ends[class] {
+			*(*int64)(unsafe.Add(d.out, next[class]*d.stride)) = int64(at + i)
+			next[class]++
+		}
 	}
-	return count
 }

@@ -89,80 +89,62 @@ func storeFloat(p unsafe.Pointer, t dtype.Type, x float64) {
 }
 
 func (t *quantileTask) lanes(w *worker, b *batch) error {
-	keys, low, high, err := w.blocks(b, 1)
+	keys, _, _, err := w.blocks(b, 0)
 	if err != nil {
 		return err
 	}
 	if w.sortLanes(keys, b, false) {
-		return t.finishGappy(w, b, keys, low, high)
+		return t.finishGappy(w, b, keys)
 	}
 	ranks := w.locate(0)
 	for i := range t.rules {
 		rank, weight := ranks[w.places.slots[i]], w.places.weights[i]
-		if w.unload(keys, rank, b); weight > 0 {
-			values := w.keepFloats(w.piece.floats(), b)
-			w.unload(keys, rank+1, b)
-			t.rules[i].BlendAll(values, w.viewFloats(b), w.places.weights[i:i+1])
-			w.writer.Hold(unsafe.Pointer(&values[0]), dtype.Float64, 1, b.rows, b.width)
+		if w.unload(w.writer, unsafe.Pointer(&w.piece.keys), keys, rank, b); weight > 0 {
+			w.unload(w.reader, unsafe.Pointer(&w.piece.places), keys, rank+1, b)
+			for lane := range w.evenWeights {
+				w.evenWeights[lane] = weight
+			}
+			w.blend(&t.rules[i], w.evenWeights[:], 0)
 		}
-		w.write(b, 0, t.offsets[i])
+		w.write(b, t.offsets[i])
 	}
 	return nil
 }
 
 // finishGappy reads the quantiles of a sorted block in which each slice has its own count.
-func (t *quantileTask) finishGappy(w *worker, b *batch, keys, low, high *kernel.Block) error {
-	var parts [4]unsafe.Pointer
-	count := b.slices()
-	if err := w.reserve(sampleRoom, parts[:], 8*count, 8*count, 8*count, 8*count); err != nil {
+func (t *quantileTask) finishGappy(w *worker, b *batch, keys *kernel.Block) error {
+	picked, err := w.countNaN(keys)
+	if err != nil {
 		return err
 	}
-	lowRows, highRows := unsafe.Slice((*int64)(parts[0]), count), unsafe.Slice((*int64)(parts[1]), count)
-	weights, values := unsafe.Slice((*float64)(parts[2]), count), unsafe.Slice((*float64)(parts[3]), count)
-	nans := w.nanCounts(keys, count)
-	// Each count is placed once, up to the greatest that occurs.
-	w.spots = resized(w.spots, int(slices.Max(nans))+1)
 	for i := range t.rules {
-		for missing := range w.spots {
-			w.spots[missing] = spot{-1, -1, 0}
-			if missing == 0 || missing < w.n && !w.wish.poisoned {
-				rank, weight := t.rules[i].Locate(w.n - missing)
-				w.spots[missing] = spot{int64(rank), int64(rank) + int64(math.Ceil(weight)), weight}
+		for nans := range picked.spots {
+			if nans == 0 || nans < w.n && !w.wish.poisoned {
+				picked.spots[nans] = w.spotAt(t.rules[i].Locate(w.n - nans))
+			} else {
+				picked.spots[nans] = w.spotAt(-1, 0)
 			}
 		}
-		for j, missing := range nans {
-			at := &w.spots[missing]
-			lowRows[j], highRows[j], weights[j] = at.low, at.high, at.weight
-		}
-		w.gatherRows(low, keys, lowRows)
-		w.gatherRows(high, keys, highRows)
-		w.unload(low, 0, b)
-		w.keepFloats(values, b)
-		w.unload(high, 0, b)
-		t.rules[i].BlendAll(values, w.viewFloats(b), weights)
-		w.writer.Hold(parts[3], dtype.Float64, 1, b.rows, b.width)
-		w.write(b, 0, t.offsets[i])
+		w.pick(picked)
+		w.unload(w.writer, unsafe.Pointer(&w.piece.keys), &picked.low, 0, b)
+		w.unload(w.reader, unsafe.Pointer(&w.piece.places), &picked.high, 0, b)
+		w.blend(&t.rules[i], picked.weights, 1)
+		w.write(b, t.offsets[i])
 	}
 	return nil
 }
 
-// spot is where a quantile lies in a sorted slice. Row -1 stands for NaN.
-type spot struct {
-	low, high int64
-	weight    float64
-}
-
-func (p *pieceSpace) floats() []float64 {
-	return unsafe.Slice((*float64)(unsafe.Pointer(&p.places)), pieceLength)
-}
-
-// viewFloats returns the writer's tile as float64.
-func (w *worker) viewFloats(b *batch) []float64 {
+// blend replaces the writer's tile with the values between it and the reader's, as float64.
+func (w *worker) blend(rule *backend.RankRule, weights []float64, weightStep int) {
 	w.writer.Cast(dtype.Float64)
-	return unsafe.Slice((*float64)(w.writer.Data), b.slices())
-}
-
-// keepFloats copies the writer's tile to dst as float64.
-func (w *worker) keepFloats(dst []float64, b *batch) []float64 {
-	return dst[:copy(dst, w.viewFloats(b))]
+	w.reader.Cast(dtype.Float64)
+	n, low, high, dst := w.writer.Len(), w.writer.Data, w.reader.Data, w.writer.Spare()
+	mean := rule.Rounding == backend.RoundMean
+	if !kernel.Selection[w.tier].Blend(dst, low, high, unsafe.Pointer(&weights[0]), n, weightStep, mean) {
+		lows, highs, values := unsafe.Slice((*float64)(low), n), unsafe.Slice((*float64)(high), n), unsafe.Slice((*float64)(dst), n)
+		for i := range values {
+			values[i] = rule.Blend(lows[i], highs[i], weights[i*weightStep])
+		}
+	}
+	w.writer.Fill(dst, dtype.Float64)
 }

@@ -10,6 +10,7 @@ import (
 const (
 	keysRoom = iota
 	sampleRoom
+	pickRoom
 	heldRoom
 	filterRoom
 	mergeRoom

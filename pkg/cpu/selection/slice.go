@@ -59,6 +59,13 @@ func (w *worker) scan(s *slice, dims []plan.Dim, from, to int, visit func(run un
 	return nil
 }
 
+// hunt returns the places in a piece of the keys from low to high. It may stop once it has more than limit.
+func (w *worker) hunt(loops *kernel.RowLoops, run unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, limit int) []int64 {
+	w.hits.Keys, w.hits.Places, w.hits.Count, w.hits.Limit = unsafe.Pointer(&w.piece.keys), &w.piece.places[0], 0, limit
+	loops.Hunt(&w.hits, run, n, origin, c, low, high, &w.ahead)
+	return w.piece.places[:w.hits.Count]
+}
+
 // encode copies a slice that fits in memory as keys, and counts its NaNs.
 func (w *worker) encode(s *slice) (keys, spare unsafe.Pointer, nans int, err error) {
 	var parts [2]unsafe.Pointer

@@ -46,96 +46,57 @@ func (t *topKTask) lanes(w *worker, b *batch) error {
 
 // slice lists the best in as many instalments as the memory needs, which is one unless k is huge.
 func (t *topKTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
-	most := w.budget() / w.candidateBytes()
-	if w.team {
-		most /= 2 * parallel.Threads()
-	}
-	most = max(most/2, pieceLength)
 	after := mark{w.codec.Least, -1}
 	for done := 0; done < t.k; {
-		k := min(t.k-done, most)
-		best, err := w.findBest(s, k, done, after)
+		k := t.k - done
+		if k > pieceLength {
+			k = min(k, max(w.budget()/w.filterBytes(), pieceLength), math.MaxInt32)
+		}
+		best, err := w.findBest(s, k, after)
 		if err != nil {
 			return err
+		}
+		if best.Count < k {
+			return errChanged
 		}
 		// Unsorted results are in index order, but short ones are sorted as across lanes.
 		if t.sorted || k < t.k || k <= longestNetwork {
 			best.sort()
 		}
-		after = mark{loadInt(unsafe.Add(best.keys, (k-1)*w.keySize), w.keySize), int(best.places[k-1])}
-		w.rows.Decode(best.keys, best.keys, k, &w.codec)
-		put(unsafe.Add(out[0], done*t.strides[0]), t.strides[0], best.keys, k, w.size)
+		after = mark{loadInt(unsafe.Add(best.Keys, (k-1)*w.keySize), w.keySize), int(best.places[k-1])}
+		w.rows.Decode(best.Keys, best.Keys, k, &w.codec)
+		put(unsafe.Add(out[0], done*t.strides[0]), t.strides[0], best.Keys, k, w.size)
 		put(unsafe.Add(out[1], done*t.strides[1]), t.strides[1], unsafe.Pointer(&best.places[0]), k, 8)
 		done += k
 	}
 	return nil
 }
 
-// findBest returns in index order the k best after a mark, which done elements come before.
-func (w *worker) findBest(s *slice, k, done int, after mark) (*filter, error) {
-	for misses := range mostMisses {
-		threshold, err := w.threshold(s, done+k, w.Margin+float64(misses))
-		if err != nil {
-			return nil, err
-		}
-		best, err := w.filterSlice(s, k, after, threshold)
-		if err != nil || best.count == k {
-			return best, err
-		}
+// findBest returns in index order the k best after a mark. Threads filter a part each.
+func (w *worker) findBest(s *slice, k int, after mark) (*filter, error) {
+	// The filters of all threads together must fit the budget.
+	chunks := w.chunks(w.n, max(16*pieceLength, 8*k))
+	if chunks > 1 {
+		chunks = min(chunks, 2*parallel.Threads(), w.budget()/w.filterBytes()/k/2)
 	}
-	return nil, errChanged
-}
-
-// threshold returns a key that count elements do not exceed: surely for a slice that fits in
-// memory, and probably for a longer one. Starting from it, sorted input is as fast as any.
-func (w *worker) threshold(s *slice, count int, margin float64) (int64, error) {
-	w.found, w.places.ranks = resized(w.found, 1), resized(w.places.ranks, 1)
-	if w.n*w.keySize <= exactThresholdBytes {
-		keys, spare, _, err := w.encode(s)
-		if err != nil {
-			return 0, err
-		}
-		w.places.ranks[0] = count - 1
-		w.keys.Find(keys, spare, w.n, w.places.ranks, w.found, &w.random, &w.ahead)
-	} else {
-		// The larger the count, the more a loose threshold costs.
-		size := min(2*int(math.Sqrt(float64(w.n)))+count/8, w.n/16, largestSample)
-		expected := float64(count) / float64(w.n) * float64(size)
-		w.places.ranks[0] = min(int(expected+margin*(math.Sqrt(expected)+1.0/3)), count-1)
-		if w.places.ranks[0] >= size {
-			return w.codec.Most, nil
-		}
-		sample, err := w.draw(s, size)
-		if err != nil {
-			return 0, err
-		}
-		w.findIn(&sample, w.places.ranks, w.found)
-	}
-	_, high := w.codec.Ties(w.found[0])
-	return high, nil
-}
-
-// filterSlice passes the slice through a filter, or its parts through one each.
-func (w *worker) filterSlice(s *slice, k int, after mark, threshold int64) (*filter, error) {
-	chunks := min(w.chunks(w.n, max(16*pieceLength, 8*k)), 2*parallel.Threads())
-	if chunks == 1 {
-		return &w.filter, w.filter.run(w, s, 0, w.n, k, after, threshold)
+	if chunks <= 1 {
+		return &w.filter, w.filter.run(w, s, 0, w.n, k, after)
 	}
 	all, counts := &filter{}, make([]int, chunks)
 	if err := all.open(w, mergeRoom, chunks*k); err != nil {
 		return nil, err
 	}
 	err := w.spread(w.n, chunks, func(w *worker, chunk, from, to int) error {
-		if err := w.filter.run(w, s, from, to, k, after, threshold); err != nil {
+		if err := w.filter.run(w, s, from, to, k, after); err != nil {
 			return err
 		}
-		counts[chunk] = w.filter.count
-		all.copyFrom(&w.filter, chunk*k, 0, w.filter.count)
+		counts[chunk] = w.filter.Count
+		all.copyFrom(&w.filter, chunk*k, 0, w.filter.Count)
 		return nil
 	})
 	for chunk, count := range counts {
-		all.copyFrom(all, all.count, chunk*k, count)
-		all.count += count
+		all.copyFrom(all, all.Count, chunk*k, count)
+		all.Count += count
 	}
 	all.tighten(k)
 	return all, err

@@ -1,5 +1,7 @@
 package selection
 
+import "github.com/ndfold/ndfold/pkg/parallel"
+
 // The borders between methods, measured on a Zen 3 core with AVX2.
 const (
 	// A network beats quickselect up to this many elements for each lane in use, and up to twice
@@ -17,14 +19,16 @@ const (
 	// under streamBytes long.
 	blockBytes  = 16 << 10
 	streamBytes = 512
-	// Neighbouring slices that lie across memory are transposed up to this many bytes at a time.
-	heldBytes = 512 << 10
+	// Slices that lie side by side are transposed this many bytes of each row at a time, or fewer
+	// to keep them all within heldBytes.
+	heldRowBytes = 128
+	heldBytes    = 2 << 20
 
 	// Quickselect copies a slice of up to this many bytes of keys. With its spare it stays in the
 	// second cache.
 	memoryBytes = 128 << 10
-	// Up to this many, top-k finds its threshold so too, and beyond from a sample.
-	exactThresholdBytes = 16 << 10
+	// Top-k reads blocks one by one if there are this many for each of k.
+	sparseBlocks = 3
 	// Up to this many, counting the keys below each one sorts faster than a radix sort.
 	rankSortBytes = 768
 	// Up to this size the whole of the next slice is prefetched; beyond it, this far into the current one.
@@ -46,7 +50,7 @@ const (
 	teamSlices = 4
 
 	// Scratch up to this size is kept for the next call, which saves its page faults.
-	keptRoom = 4 << 20
+	keptRoom = 8 << 20
 )
 
 // Margin is the usual Engine.Margin, with which about 3 guesses in 1,000 miss.
@@ -55,9 +59,9 @@ const Margin = 3
 // budget returns the bytes of scratch that the work on one slice may take: 7% of the slice,
 // which leaves room in the limit of 10%.
 func (c *call) budget() int {
-	floor := 512 << 10
-	if c.team || c.loop.Outputs == 1 {
-		floor = 8 << 20
+	floor := 8 << 20
+	if !c.team {
+		floor = max(floor/min(parallel.Threads(), c.loop.Outputs), 512<<10)
 	}
 	return max(c.n/100*7*c.size, floor)
 }

@@ -67,16 +67,19 @@ func unload_i8_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i8_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i8_avx512(c.Last)
+func countNaN_i8_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i8_avx512(c.Last), i8.Zero()
 	for group := range b.Groups {
 		var count i8.Vec
 		for p, end := vector_i8_avx512(b, group, 0), vector_i8_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i8.Bytes) {
 			count = count.Sub(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Greater(last).ToInt8x64())
 		}
 		count.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, group*i8.Bytes)))
+		greatest = greatest.Max(count)
 	}
+	result := int(i8.MaxLane(greatest))
 	archsimd.ClearAVXUpperBits()
+	return result
 }
 
 func best_i8_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
@@ -172,16 +175,19 @@ func unload_i16_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.C
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i16_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i16_avx512(c.Last)
+func countNaN_i16_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i16_avx512(c.Last), i16.Zero()
 	for group := range b.Groups {
 		var count i16.Vec
 		for p, end := vector_i16_avx512(b, group, 0), vector_i16_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i16.Bytes) {
 			count = count.Sub(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Greater(last).ToInt16x32())
 		}
 		count.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(dst, group*i16.Bytes)))
+		greatest = greatest.Max(count)
 	}
+	result := int(i16.MaxLane(greatest))
 	archsimd.ClearAVXUpperBits()
+	return result
 }
 
 func best_i16_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
@@ -277,16 +283,19 @@ func unload_i32_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.C
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i32_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i32_avx512(c.Last)
+func countNaN_i32_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i32_avx512(c.Last), i32.Zero()
 	for group := range b.Groups {
 		var count i32.Vec
 		for p, end := vector_i32_avx512(b, group, 0), vector_i32_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i32.Bytes) {
 			count = count.Sub(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Greater(last).ToInt32x16())
 		}
 		count.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, group*i32.Bytes)))
+		greatest = greatest.Max(count)
 	}
+	result := int(i32.MaxLane(greatest))
 	archsimd.ClearAVXUpperBits()
+	return result
 }
 
 func best_i32_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
@@ -382,16 +391,19 @@ func unload_i64_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.C
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i64_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i64_avx512(c.Last)
+func countNaN_i64_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i64_avx512(c.Last), i64.Zero()
 	for group := range b.Groups {
 		var count i64.Vec
 		for p, end := vector_i64_avx512(b, group, 0), vector_i64_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i64.Bytes) {
 			count = count.Sub(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Greater(last).ToInt64x8())
 		}
 		count.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, group*i64.Bytes)))
+		greatest = greatest.Max(count)
 	}
+	result := int(i64.MaxLane(greatest))
 	archsimd.ClearAVXUpperBits()
+	return result
 }
 
 func best_i64_avx512(keys, places, b *kernel.Block, ahead *kernel.Ahead) {

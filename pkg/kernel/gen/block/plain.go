@@ -64,16 +64,19 @@ func unload_i8_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Cod
 	i8.Leave()
 }
 
-func countNaN_i8_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i8_plain(c.Last)
+func countNaN_i8_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i8_plain(c.Last), i8.Zero()
 	for group := range b.Groups {
 		var count i8.Vec
 		for p, end := vector_i8_plain(b, group, 0), vector_i8_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i8.Bytes) {
 			count = i8.Sub(count, i8.Ones(i8.Greater(i8.Load(p), last)))
 		}
 		i8.Store(unsafe.Add(dst, group*i8.Bytes), count)
+		greatest = i8.Max(greatest, count)
 	}
+	result := int(i8.MaxLane(greatest))
 	i8.Leave()
+	return result
 }
 
 func best_i8_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
@@ -169,16 +172,19 @@ func unload_i16_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	i16.Leave()
 }
 
-func countNaN_i16_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i16_plain(c.Last)
+func countNaN_i16_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i16_plain(c.Last), i16.Zero()
 	for group := range b.Groups {
 		var count i16.Vec
 		for p, end := vector_i16_plain(b, group, 0), vector_i16_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i16.Bytes) {
 			count = i16.Sub(count, i16.Ones(i16.Greater(i16.Load(p), last)))
 		}
 		i16.Store(unsafe.Add(dst, group*i16.Bytes), count)
+		greatest = i16.Max(greatest, count)
 	}
+	result := int(i16.MaxLane(greatest))
 	i16.Leave()
+	return result
 }
 
 func best_i16_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
@@ -274,16 +280,19 @@ func unload_i32_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	i32.Leave()
 }
 
-func countNaN_i32_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i32_plain(c.Last)
+func countNaN_i32_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i32_plain(c.Last), i32.Zero()
 	for group := range b.Groups {
 		var count i32.Vec
 		for p, end := vector_i32_plain(b, group, 0), vector_i32_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i32.Bytes) {
 			count = i32.Sub(count, i32.Ones(i32.Greater(i32.Load(p), last)))
 		}
 		i32.Store(unsafe.Add(dst, group*i32.Bytes), count)
+		greatest = i32.Max(greatest, count)
 	}
+	result := int(i32.MaxLane(greatest))
 	i32.Leave()
+	return result
 }
 
 func best_i32_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {
@@ -379,16 +388,19 @@ func unload_i64_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	i64.Leave()
 }
 
-func countNaN_i64_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat_i64_plain(c.Last)
+func countNaN_i64_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat_i64_plain(c.Last), i64.Zero()
 	for group := range b.Groups {
 		var count i64.Vec
 		for p, end := vector_i64_plain(b, group, 0), vector_i64_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i64.Bytes) {
 			count = i64.Sub(count, i64.Ones(i64.Greater(i64.Load(p), last)))
 		}
 		i64.Store(unsafe.Add(dst, group*i64.Bytes), count)
+		greatest = i64.Max(greatest, count)
 	}
+	result := int(i64.MaxLane(greatest))
 	i64.Leave()
+	return result
 }
 
 func best_i64_plain(keys, places, b *kernel.Block, ahead *kernel.Ahead) {

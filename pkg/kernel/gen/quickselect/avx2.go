@@ -18,6 +18,12 @@ func rankAndLeave_i32_avx2(ranks, keys unsafe.Pointer, n int) {
 	archsimd.ClearAVXUpperBits()
 }
 
+func splitAndLeave_i32_avx2(keys, spare unsafe.Pointer, n int, pivot int64, ahead *kernel.Ahead) (less, greater int) {
+	less, greater = split_i32_avx2(keys, spare, n, i32.Elem(pivot), ahead)
+	archsimd.ClearAVXUpperBits()
+	return less, greater
+}
+
 func rank_i32_avx2(ranks, keys unsafe.Pointer, n int) {
 	for first := 0; first < n; first += rankVectors_i32_avx2 * i32.Lanes {
 		var mine_0, mine_1, mine_2, mine_3, less_0, less_1, less_2, less_3 i32.Vec
@@ -193,7 +199,7 @@ type search_i32_avx2 struct {
 }
 
 func init() {
-	kernel.Selection[i32.Tier].Keys[i32.Size] = kernel.KeyLoops{Find: find_i32_avx2, Rank: rankAndLeave_i32_avx2}
+	kernel.Selection[i32.Tier].Keys[i32.Size] = kernel.KeyLoops{Find: find_i32_avx2, Split: splitAndLeave_i32_avx2, Rank: rankAndLeave_i32_avx2}
 }
 
 func at_i32_avx2(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i32.Size) }
@@ -336,6 +342,12 @@ func (s *search_i32_avx2) pivot(wanted int) i32.Elem {
 func rankAndLeave_i64_avx2(ranks, keys unsafe.Pointer, n int) {
 	rank_i64_avx2(ranks, keys, n)
 	archsimd.ClearAVXUpperBits()
+}
+
+func splitAndLeave_i64_avx2(keys, spare unsafe.Pointer, n int, pivot int64, ahead *kernel.Ahead) (less, greater int) {
+	less, greater = split_i64_avx2(keys, spare, n, i64.Elem(pivot), ahead)
+	archsimd.ClearAVXUpperBits()
+	return less, greater
 }
 
 func rank_i64_avx2(ranks, keys unsafe.Pointer, n int) {
@@ -513,7 +525,7 @@ type search_i64_avx2 struct {
 }
 
 func init() {
-	kernel.Selection[i64.Tier].Keys[i64.Size] = kernel.KeyLoops{Find: find_i64_avx2, Rank: rankAndLeave_i64_avx2}
+	kernel.Selection[i64.Tier].Keys[i64.Size] = kernel.KeyLoops{Find: find_i64_avx2, Split: splitAndLeave_i64_avx2, Rank: rankAndLeave_i64_avx2}
 }
 
 func at_i64_avx2(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i64.Size) }

@@ -15,6 +15,12 @@ func rankAndLeave_i32_plain(ranks, keys unsafe.Pointer, n int) {
 	i32.Leave()
 }
 
+func splitAndLeave_i32_plain(keys, spare unsafe.Pointer, n int, pivot int64, ahead *kernel.Ahead) (less, greater int) {
+	less, greater = split_i32_plain(keys, spare, n, i32.Elem(pivot), ahead)
+	i32.Leave()
+	return less, greater
+}
+
 func rank_i32_plain(ranks, keys unsafe.Pointer, n int) {
 	for first := 0; first < n; first += rankVectors_i32_plain * i32.Lanes {
 		var mine_0, mine_1, mine_2, mine_3, less_0, less_1, less_2, less_3 i32.Vec
@@ -190,7 +196,7 @@ type search_i32_plain struct {
 }
 
 func init() {
-	kernel.Selection[i32.Tier].Keys[i32.Size] = kernel.KeyLoops{Find: find_i32_plain, Rank: rankAndLeave_i32_plain}
+	kernel.Selection[i32.Tier].Keys[i32.Size] = kernel.KeyLoops{Find: find_i32_plain, Split: splitAndLeave_i32_plain, Rank: rankAndLeave_i32_plain}
 }
 
 func at_i32_plain(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i32.Size) }
@@ -333,6 +339,12 @@ func (s *search_i32_plain) pivot(wanted int) i32.Elem {
 func rankAndLeave_i64_plain(ranks, keys unsafe.Pointer, n int) {
 	rank_i64_plain(ranks, keys, n)
 	i64.Leave()
+}
+
+func splitAndLeave_i64_plain(keys, spare unsafe.Pointer, n int, pivot int64, ahead *kernel.Ahead) (less, greater int) {
+	less, greater = split_i64_plain(keys, spare, n, i64.Elem(pivot), ahead)
+	i64.Leave()
+	return less, greater
 }
 
 func rank_i64_plain(ranks, keys unsafe.Pointer, n int) {
@@ -510,7 +522,7 @@ type search_i64_plain struct {
 }
 
 func init() {
-	kernel.Selection[i64.Tier].Keys[i64.Size] = kernel.KeyLoops{Find: find_i64_plain, Rank: rankAndLeave_i64_plain}
+	kernel.Selection[i64.Tier].Keys[i64.Size] = kernel.KeyLoops{Find: find_i64_plain, Split: splitAndLeave_i64_plain, Rank: rankAndLeave_i64_plain}
 }
 
 func at_i64_plain(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*i64.Size) }

@@ -21,7 +21,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{Encode: encode_i8_i32_avx512, Decode: decode_i8_i32_avx512, Sift: sift_i8_i32_avx512, Hunt: hunt_i8_i32_avx512}
+	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{
+		Encode: encode_i8_i32_avx512, Decode: decode_i8_i32_avx512, Sift: sift_i8_i32_avx512, Hunt: hunt_i8_i32_avx512, Fold: fold_i8_i32_avx512, Lanes: i32.Lanes,
+	}
 }
 
 func splat_i8_i32_avx512(x int64) i32.Vec { return archsimd.BroadcastInt32x16(i32.Elem(x)) }
@@ -318,8 +320,8 @@ func siftStretch_i8_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
-func hunt_i8_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i8_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i8_i32_avx512 {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Invert), splat_i8_i32_avx512(c.Bias+offset), splat_i8_i32_avx512(high+offset), c.Truth
@@ -509,16 +511,158 @@ func hunt_i8_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, 
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i8_i32_avx512, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i8_i32_avx512(offset), splat_i8_i32_avx512(c.Last), splat_i8_i32_avx512(c.NaN), splat_i8_i32_avx512(c.Zeros[0]), splat_i8_i32_avx512(c.Zeros[1])
-	for i := 0; i < kept; i += i32.Lanes {
+	for i := hits.Count; i < kept; i += i32.Lanes {
 		p := unsafe.Add(keys, i*i32.Size)
 		hits := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Sub(back)
 		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i32.Lanes]i32.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i8_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i32.Lanes, archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+	for first := 0; first < n; first += stretch_i8_i32_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Invert), splat_i8_i32_avx512(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i8_i32_avx512, n); i < end; {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i8.Size); i <= n-stride_i8_i32_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := v_0.Min(v_1), v_2.Min(v_3)
+			low = low.Min(high)
+			least = least.Min(low)
+			if i += stride_i8_i32_avx512; i&(block-1) == 0 || i >= n {
+				least.StoreArray((*[i32.Lanes]i32.Elem)(keys))
+				keys, least = unsafe.Add(keys, i32.Bytes), archsimd.BroadcastInt32x16(most_i8_i32_avx512)
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -527,7 +671,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{Encode: encode_i16_i32_avx512, Decode: decode_i16_i32_avx512, Sift: sift_i16_i32_avx512, Hunt: hunt_i16_i32_avx512}
+	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{
+		Encode: encode_i16_i32_avx512, Decode: decode_i16_i32_avx512, Sift: sift_i16_i32_avx512, Hunt: hunt_i16_i32_avx512, Fold: fold_i16_i32_avx512, Lanes: i32.Lanes,
+	}
 }
 
 func splat_i16_i32_avx512(x int64) i32.Vec { return archsimd.BroadcastInt32x16(i32.Elem(x)) }
@@ -824,8 +970,8 @@ func siftStretch_i16_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec,
 	return out
 }
 
-func hunt_i16_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i16_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i16_i32_avx512 {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Invert), splat_i16_i32_avx512(c.Bias+offset), splat_i16_i32_avx512(high+offset), c.Truth
@@ -1015,16 +1161,158 @@ func hunt_i16_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer,
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i16_i32_avx512, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i16_i32_avx512(offset), splat_i16_i32_avx512(c.Last), splat_i16_i32_avx512(c.NaN), splat_i16_i32_avx512(c.Zeros[0]), splat_i16_i32_avx512(c.Zeros[1])
-	for i := 0; i < kept; i += i32.Lanes {
+	for i := hits.Count; i < kept; i += i32.Lanes {
 		p := unsafe.Add(keys, i*i32.Size)
 		hits := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Sub(back)
 		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i32.Lanes]i32.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i16_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i32.Lanes, archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+	for first := 0; first < n; first += stretch_i16_i32_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Invert), splat_i16_i32_avx512(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i16_i32_avx512, n); i < end; {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i16.Size); i <= n-stride_i16_i32_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := v_0.Min(v_1), v_2.Min(v_3)
+			low = low.Min(high)
+			least = least.Min(low)
+			if i += stride_i16_i32_avx512; i&(block-1) == 0 || i >= n {
+				least.StoreArray((*[i32.Lanes]i32.Elem)(keys))
+				keys, least = unsafe.Add(keys, i32.Bytes), archsimd.BroadcastInt32x16(most_i16_i32_avx512)
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -1033,7 +1321,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{Encode: encode_i32_i32_avx512, Decode: decode_i32_i32_avx512, Sift: sift_i32_i32_avx512, Hunt: hunt_i32_i32_avx512}
+	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{
+		Encode: encode_i32_i32_avx512, Decode: decode_i32_i32_avx512, Sift: sift_i32_i32_avx512, Hunt: hunt_i32_i32_avx512, Fold: fold_i32_i32_avx512, Lanes: i32.Lanes,
+	}
 }
 
 func splat_i32_i32_avx512(x int64) i32.Vec { return archsimd.BroadcastInt32x16(i32.Elem(x)) }
@@ -1330,8 +1620,8 @@ func siftStretch_i32_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec,
 	return out
 }
 
-func hunt_i32_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i32_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i32_i32_avx512 {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Invert), splat_i32_i32_avx512(c.Bias+offset), splat_i32_i32_avx512(high+offset), c.Truth
@@ -1521,16 +1811,158 @@ func hunt_i32_i32_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer,
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i32_i32_avx512, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i32_i32_avx512(offset), splat_i32_i32_avx512(c.Last), splat_i32_i32_avx512(c.NaN), splat_i32_i32_avx512(c.Zeros[0]), splat_i32_i32_avx512(c.Zeros[1])
-	for i := 0; i < kept; i += i32.Lanes {
+	for i := hits.Count; i < kept; i += i32.Lanes {
 		p := unsafe.Add(keys, i*i32.Size)
 		hits := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Sub(back)
 		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i32.Lanes]i32.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i32_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i32.Lanes, archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+	for first := 0; first < n; first += stretch_i32_i32_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Invert), splat_i32_i32_avx512(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i32_i32_avx512, n); i < end; {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i32.Size); i <= n-stride_i32_i32_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := v_0.Min(v_1), v_2.Min(v_3)
+			low = low.Min(high)
+			least = least.Min(low)
+			if i += stride_i32_i32_avx512; i&(block-1) == 0 || i >= n {
+				least.StoreArray((*[i32.Lanes]i32.Elem)(keys))
+				keys, least = unsafe.Add(keys, i32.Bytes), archsimd.BroadcastInt32x16(most_i32_i32_avx512)
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
 }
 
 const (
@@ -1539,7 +1971,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{Encode: encode_i64_i64_avx512, Decode: decode_i64_i64_avx512, Sift: sift_i64_i64_avx512, Hunt: hunt_i64_i64_avx512}
+	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{
+		Encode: encode_i64_i64_avx512, Decode: decode_i64_i64_avx512, Sift: sift_i64_i64_avx512, Hunt: hunt_i64_i64_avx512, Fold: fold_i64_i64_avx512, Lanes: i64.Lanes,
+	}
 }
 
 func splat_i64_i64_avx512(x int64) i64.Vec { return archsimd.BroadcastInt64x8(i64.Elem(x)) }
@@ -1836,8 +2270,8 @@ func siftStretch_i64_i64_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec,
 	return out
 }
 
-func hunt_i64_i64_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i64_i64_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i64_i64_avx512 {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Invert), splat_i64_i64_avx512(c.Bias+offset), splat_i64_i64_avx512(high+offset), c.Truth
@@ -2027,14 +2461,156 @@ func hunt_i64_i64_avx512(keys unsafe.Pointer, places *int64, src unsafe.Pointer,
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i64_i64_avx512, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i64_i64_avx512(offset), splat_i64_i64_avx512(c.Last), splat_i64_i64_avx512(c.NaN), splat_i64_i64_avx512(c.Zeros[0]), splat_i64_i64_avx512(c.Zeros[1])
-	for i := 0; i < kept; i += i64.Lanes {
+	for i := hits.Count; i < kept; i += i64.Lanes {
 		p := unsafe.Add(keys, i*i64.Size)
 		hits := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Sub(back)
 		nan.IfElse(hits.Greater(last), zero.IfElse(hits.Equal(minusZero), hits)).StoreArray((*[i64.Lanes]i64.Elem)(p))
 	}
 	archsimd.ClearAVXUpperBits()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i64_i64_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i64.Lanes, archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+	for first := 0; first < n; first += stretch_i64_i64_avx512 {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Invert), splat_i64_i64_avx512(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i64_i64_avx512, n); i < end; {
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i64.Size); i <= n-stride_i64_i64_avx512 {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 0*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 1*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 2*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+								}
+								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+							}(src, i, truth, magnitude).Xor(invert).Add(bias)
+						}(p, 3*i64.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 0*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 1*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 2*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+							}
+							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+									}
+									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+								}(src, i, truth, magnitude).Xor(invert).Add(bias)
+							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
+						}(p, 3*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := v_0.Min(v_1), v_2.Min(v_3)
+			low = low.Min(high)
+			least = least.Min(low)
+			if i += stride_i64_i64_avx512; i&(block-1) == 0 || i >= n {
+				least.StoreArray((*[i64.Lanes]i64.Elem)(keys))
+				keys, least = unsafe.Add(keys, i64.Bytes), archsimd.BroadcastInt64x8(most_i64_i64_avx512)
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
 }

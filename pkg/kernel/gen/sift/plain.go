@@ -18,7 +18,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{Encode: encode_i8_i32_plain, Decode: decode_i8_i32_plain, Sift: sift_i8_i32_plain, Hunt: hunt_i8_i32_plain}
+	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{
+		Encode: encode_i8_i32_plain, Decode: decode_i8_i32_plain, Sift: sift_i8_i32_plain, Hunt: hunt_i8_i32_plain, Fold: fold_i8_i32_plain, Lanes: i32.Lanes,
+	}
 }
 
 func splat_i8_i32_plain(x int64) i32.Vec { return i32.Splat(i32.Elem(x)) }
@@ -315,8 +317,8 @@ func siftStretch_i8_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, e
 	return out
 }
 
-func hunt_i8_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i8_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i8_i32_plain {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Invert), splat_i8_i32_plain(c.Bias+offset), splat_i8_i32_plain(high+offset), c.Truth
@@ -506,16 +508,158 @@ func hunt_i8_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i8_i32_plain, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i8_i32_plain(offset), splat_i8_i32_plain(c.Last), splat_i8_i32_plain(c.NaN), splat_i8_i32_plain(c.Zeros[0]), splat_i8_i32_plain(c.Zeros[1])
-	for i := 0; i < kept; i += i32.Lanes {
+	for i := hits.Count; i < kept; i += i32.Lanes {
 		p := unsafe.Add(keys, i*i32.Size)
 		hits := i32.Sub(i32.Load(p), back)
 		i32.Store(p, i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits)))
 	}
 	i32.Leave()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i8_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i32.Lanes, i32.Splat(most_i8_i32_plain)
+	for first := 0; first < n; first += stretch_i8_i32_plain {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Invert), splat_i8_i32_plain(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i8_i32_plain, n); i < end; {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i8.Size); i <= n-stride_i8_i32_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+								if i8.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i8_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+									if i8.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := i32.Min(v_0, v_1), i32.Min(v_2, v_3)
+			low = i32.Min(low, high)
+			least = i32.Min(least, low)
+			if i += stride_i8_i32_plain; i&(block-1) == 0 || i >= n {
+				i32.Store(keys, least)
+				keys, least = unsafe.Add(keys, i32.Bytes), i32.Splat(most_i8_i32_plain)
+			}
+		}
+	}
+	i32.Leave()
 }
 
 const (
@@ -524,7 +668,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{Encode: encode_i16_i32_plain, Decode: decode_i16_i32_plain, Sift: sift_i16_i32_plain, Hunt: hunt_i16_i32_plain}
+	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{
+		Encode: encode_i16_i32_plain, Decode: decode_i16_i32_plain, Sift: sift_i16_i32_plain, Hunt: hunt_i16_i32_plain, Fold: fold_i16_i32_plain, Lanes: i32.Lanes,
+	}
 }
 
 func splat_i16_i32_plain(x int64) i32.Vec { return i32.Splat(i32.Elem(x)) }
@@ -821,8 +967,8 @@ func siftStretch_i16_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
-func hunt_i16_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i16_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i16_i32_plain {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Invert), splat_i16_i32_plain(c.Bias+offset), splat_i16_i32_plain(high+offset), c.Truth
@@ -1012,16 +1158,158 @@ func hunt_i16_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, 
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i16_i32_plain, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i16_i32_plain(offset), splat_i16_i32_plain(c.Last), splat_i16_i32_plain(c.NaN), splat_i16_i32_plain(c.Zeros[0]), splat_i16_i32_plain(c.Zeros[1])
-	for i := 0; i < kept; i += i32.Lanes {
+	for i := hits.Count; i < kept; i += i32.Lanes {
 		p := unsafe.Add(keys, i*i32.Size)
 		hits := i32.Sub(i32.Load(p), back)
 		i32.Store(p, i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits)))
 	}
 	i32.Leave()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i16_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i32.Lanes, i32.Splat(most_i16_i32_plain)
+	for first := 0; first < n; first += stretch_i16_i32_plain {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Invert), splat_i16_i32_plain(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i16_i32_plain, n); i < end; {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i16.Size); i <= n-stride_i16_i32_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+								if i16.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i16_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+									if i16.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := i32.Min(v_0, v_1), i32.Min(v_2, v_3)
+			low = i32.Min(low, high)
+			least = i32.Min(least, low)
+			if i += stride_i16_i32_plain; i&(block-1) == 0 || i >= n {
+				i32.Store(keys, least)
+				keys, least = unsafe.Add(keys, i32.Bytes), i32.Splat(most_i16_i32_plain)
+			}
+		}
+	}
+	i32.Leave()
 }
 
 const (
@@ -1030,7 +1318,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{Encode: encode_i32_i32_plain, Decode: decode_i32_i32_plain, Sift: sift_i32_i32_plain, Hunt: hunt_i32_i32_plain}
+	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{
+		Encode: encode_i32_i32_plain, Decode: decode_i32_i32_plain, Sift: sift_i32_i32_plain, Hunt: hunt_i32_i32_plain, Fold: fold_i32_i32_plain, Lanes: i32.Lanes,
+	}
 }
 
 func splat_i32_i32_plain(x int64) i32.Vec { return i32.Splat(i32.Elem(x)) }
@@ -1327,8 +1617,8 @@ func siftStretch_i32_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
-func hunt_i32_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i32_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i32_i32_plain {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Invert), splat_i32_i32_plain(c.Bias+offset), splat_i32_i32_plain(high+offset), c.Truth
@@ -1518,16 +1808,158 @@ func hunt_i32_i32_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, 
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i32_i32_plain, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i32_i32_plain(offset), splat_i32_i32_plain(c.Last), splat_i32_i32_plain(c.NaN), splat_i32_i32_plain(c.Zeros[0]), splat_i32_i32_plain(c.Zeros[1])
-	for i := 0; i < kept; i += i32.Lanes {
+	for i := hits.Count; i < kept; i += i32.Lanes {
 		p := unsafe.Add(keys, i*i32.Size)
 		hits := i32.Sub(i32.Load(p), back)
 		i32.Store(p, i32.Select(i32.Greater(hits, last), nan, i32.Select(i32.Equal(hits, minusZero), zero, hits)))
 	}
 	i32.Leave()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i32_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i32.Lanes, i32.Splat(most_i32_i32_plain)
+	for first := 0; first < n; first += stretch_i32_i32_plain {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Invert), splat_i32_i32_plain(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i32_i32_plain, n); i < end; {
+			var v_0, v_1, v_2, v_3 i32.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i32.Size); i <= n-stride_i32_i32_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+								if i32.Size == 1 && truth {
+									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+								}
+								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+							if i >= n {
+								return i32.Splat(most_i32_i32_plain)
+							}
+							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+									if i32.Size == 1 && truth {
+										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+									}
+									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
+						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := i32.Min(v_0, v_1), i32.Min(v_2, v_3)
+			low = i32.Min(low, high)
+			least = i32.Min(least, low)
+			if i += stride_i32_i32_plain; i&(block-1) == 0 || i >= n {
+				i32.Store(keys, least)
+				keys, least = unsafe.Add(keys, i32.Bytes), i32.Splat(most_i32_i32_plain)
+			}
+		}
+	}
+	i32.Leave()
 }
 
 const (
@@ -1536,7 +1968,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{Encode: encode_i64_i64_plain, Decode: decode_i64_i64_plain, Sift: sift_i64_i64_plain, Hunt: hunt_i64_i64_plain}
+	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{
+		Encode: encode_i64_i64_plain, Decode: decode_i64_i64_plain, Sift: sift_i64_i64_plain, Hunt: hunt_i64_i64_plain, Fold: fold_i64_i64_plain, Lanes: i64.Lanes,
+	}
 }
 
 func splat_i64_i64_plain(x int64) i64.Vec { return i64.Splat(i64.Elem(x)) }
@@ -1833,8 +2267,8 @@ func siftStretch_i64_i64_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
-func hunt_i64_i64_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
-	offset, kept := c.Least-low, 0
+func hunt_i64_i64_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch_i64_i64_plain {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Invert), splat_i64_i64_plain(c.Bias+offset), splat_i64_i64_plain(high+offset), c.Truth
@@ -2024,14 +2458,156 @@ func hunt_i64_i64_plain(keys unsafe.Pointer, places *int64, src unsafe.Pointer, 
 					kept += bits.OnesCount(set)
 				}
 			}
+			if kept > hits.Limit {
+				n = min(i+stride_i64_i64_plain, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat_i64_i64_plain(offset), splat_i64_i64_plain(c.Last), splat_i64_i64_plain(c.NaN), splat_i64_i64_plain(c.Zeros[0]), splat_i64_i64_plain(c.Zeros[1])
-	for i := 0; i < kept; i += i64.Lanes {
+	for i := hits.Count; i < kept; i += i64.Lanes {
 		p := unsafe.Add(keys, i*i64.Size)
 		hits := i64.Sub(i64.Load(p), back)
 		i64.Store(p, i64.Select(i64.Greater(hits, last), nan, i64.Select(i64.Equal(hits, minusZero), zero, hits)))
 	}
 	i64.Leave()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold_i64_i64_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*i64.Lanes, i64.Splat(most_i64_i64_plain)
+	for first := 0; first < n; first += stretch_i64_i64_plain {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Invert), splat_i64_i64_plain(c.Bias), c.Truth
+		for i, end := first, min(first+stretch_i64_i64_plain, n); i < end; {
+			var v_0, v_1, v_2, v_3 i64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			if p := unsafe.Add(src, i*i64.Size); i <= n-stride_i64_i64_plain {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 0*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 1*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 2*i64.Lanes, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+								if i64.Size == 1 && truth {
+									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+								}
+								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+							}(src, i, truth, magnitude), invert), bias)
+						}(p, 3*i64.Lanes, truth, magnitude, invert, bias)
+					}
+				}
+			} else {
+				switch {
+				default:
+					{
+						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 0*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 1*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 2*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+					{
+						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+							if i >= n {
+								return i64.Splat(most_i64_i64_plain)
+							}
+							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+									if i64.Size == 1 && truth {
+										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+									}
+									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+								}(src, i, truth, magnitude), invert), bias)
+							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
+						}(p, 3*i64.Lanes, n-i, truth, magnitude, invert, bias)
+					}
+				}
+			}
+			low, high := i64.Min(v_0, v_1), i64.Min(v_2, v_3)
+			low = i64.Min(low, high)
+			least = i64.Min(least, low)
+			if i += stride_i64_i64_plain; i&(block-1) == 0 || i >= n {
+				i64.Store(keys, least)
+				keys, least = unsafe.Add(keys, i64.Bytes), i64.Splat(most_i64_i64_plain)
+			}
+		}
+	}
+	i64.Leave()
 }

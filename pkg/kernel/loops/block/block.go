@@ -65,16 +65,19 @@ func unload(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
 	lane.Leave()
 }
 
-func countNaN(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) {
-	last := splat(c.Last)
+func countNaN(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
+	last, greatest := splat(c.Last), lane.Zero()
 	for group := range b.Groups {
 		var count lane.Vec
 		for p, end := vector(b, group, 0), vector(b, group, b.Rows); p != end; p = unsafe.Add(p, lane.Bytes) {
 			count = lane.Sub(count, lane.Ones(lane.Greater(lane.Load(p), last)))
 		}
 		lane.Store(unsafe.Add(dst, group*lane.Bytes), count)
+		greatest = lane.Max(greatest, count)
 	}
+	result := int(lane.MaxLane(greatest))
 	lane.Leave()
+	return result
 }
 
 // best is an insertion sort that drops what falls off the end.

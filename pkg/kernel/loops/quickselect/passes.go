@@ -13,6 +13,12 @@ func rankAndLeave(ranks, keys unsafe.Pointer, n int) {
 	lane.Leave()
 }
 
+func splitAndLeave(keys, spare unsafe.Pointer, n int, pivot int64, ahead *kernel.Ahead) (less, greater int) {
+	less, greater = split(keys, spare, n, lane.Elem(pivot), ahead)
+	lane.Leave()
+	return less, greater
+}
+
 // rank counts the keys that are less than each key. It also ranks whatever fills the last vectors.
 func rank(ranks, keys unsafe.Pointer, n int) {
 	for first := 0; first < n; first += rankVectors * lane.Lanes {

@@ -36,7 +36,7 @@ type search struct {
 }
 
 func init() {
-	kernel.Selection[lane.Tier].Keys[lane.Size] = kernel.KeyLoops{Find: find, Rank: rankAndLeave}
+	kernel.Selection[lane.Tier].Keys[lane.Size] = kernel.KeyLoops{Find: find, Split: splitAndLeave, Rank: rankAndLeave}
 }
 
 func at(keys unsafe.Pointer, i int) unsafe.Pointer { return unsafe.Add(keys, i*lane.Size) }

@@ -20,7 +20,9 @@ const (
 )
 
 func init() {
-	kernel.Selection[lane.Tier].Rows[source.Size] = kernel.RowLoops{Encode: encode, Decode: decode, Sift: sift, Hunt: hunt}
+	kernel.Selection[lane.Tier].Rows[source.Size] = kernel.RowLoops{
+		Encode: encode, Decode: decode, Sift: sift, Hunt: hunt, Fold: fold, Lanes: lane.Lanes,
+	}
 }
 
 func splat(x int64) lane.Vec { return lane.Splat(lane.Elem(x)) }

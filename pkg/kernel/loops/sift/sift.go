@@ -10,7 +10,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 )
 
-// Both loops hold this many vectors of keys in registers.
+// The loops hold this many vectors of keys in registers.
 const (
 	atOnce = 4
 	stride = atOnce * lane.Lanes
@@ -29,7 +29,7 @@ func padded(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias la
 // cut is a cut in every lane, and the keys that each lane has seen below it.
 type cut struct{ at, below lane.Vec }
 
-// Both loops look ahead after each stretch of elements.
+// The loops look ahead after each stretch of elements.
 const stretch = kernel.AheadBytes / source.Size
 
 func sift(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
@@ -94,9 +94,9 @@ func siftStretch(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others 
 	return out
 }
 
-func hunt(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kernel.Codec, low, high int64, origin int, ahead *kernel.Ahead) int {
+func hunt(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
 	// Moving the range to the bottom of the keys lets one comparison test both of its ends.
-	offset, kept := c.Least-low, 0
+	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
 	for first := 0; first < n; first += stretch {
 		ahead.Step()
 		magnitude, invert, bias, limit, truth := splat(c.Magnitude), splat(c.Invert), splat(c.Bias+offset), splat(high+offset), c.Truth
@@ -132,14 +132,47 @@ func hunt(keys unsafe.Pointer, places *int64, src unsafe.Pointer, n int, c *kern
 				}
 				kept += bits.OnesCount(set)
 			}
+			if kept > hits.Limit {
+				n = min(i+stride, n)
+				break
+			}
 		}
 	}
 	back, last, nan, minusZero, zero := splat(offset), splat(c.Last), splat(c.NaN), splat(c.Zeros[0]), splat(c.Zeros[1])
-	for i := 0; i < kept; i += lane.Lanes {
+	for i := hits.Count; i < kept; i += lane.Lanes {
 		p := unsafe.Add(keys, i*lane.Size)
 		hits := lane.Sub(lane.Load(p), back)
 		lane.Store(p, lane.Select(lane.Greater(hits, last), nan, lane.Select(lane.Equal(hits, minusZero), zero, hits)))
 	}
 	lane.Leave()
-	return kept
+	hits.Count = kept
+	return n
+}
+
+func fold(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
+	block, least := depth*lane.Lanes, lane.Splat(most)
+	for first := 0; first < n; first += stretch {
+		ahead.Step()
+		magnitude, invert, bias, truth := splat(c.Magnitude), splat(c.Invert), splat(c.Bias), c.Truth
+		for i, end := first, min(first+stretch, n); i < end; {
+			var v [atOnce]lane.Vec //lane:unroll
+			if p := unsafe.Add(src, i*source.Size); i <= n-stride {
+				for k := range atOnce { //lane:unroll
+					v[k] = key(p, k*lane.Lanes, truth, magnitude, invert, bias)
+				}
+			} else {
+				for k := range atOnce { //lane:unroll
+					v[k] = padded(p, k*lane.Lanes, n-i, truth, magnitude, invert, bias)
+				}
+			}
+			low, high := lane.Min(v[0], v[1]), lane.Min(v[2], v[3])
+			low = lane.Min(low, high)
+			least = lane.Min(least, low)
+			if i += stride; i&(block-1) == 0 || i >= n {
+				lane.Store(keys, least)
+				keys, least = unsafe.Add(keys, lane.Bytes), lane.Splat(most)
+			}
+		}
+	}
+	lane.Leave()
 }
