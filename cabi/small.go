@@ -16,9 +16,38 @@ import (
 // runSmall runs a small reduction or median that has no options, and reports whether it did. It leaves
 // everything else to the general path, which is also the one that reports errors.
 func runSmall(r *C.ndfold_request, reply *C.ndfold_reply) (done bool) {
-	if !isPlain(r) || !configured.Load() {
+	if !isPlain(r) {
 		return false
 	}
+	debug.SetPanicOnFault(true)
+	defer func() {
+		if !done {
+			_ = recover() // the general path meets the same fault
+		}
+	}()
+	input, op, ddof := r.input, ops.Op(r.op), int(r.ddof)
+	shortcut := ops.KnownShortcut(op, dtype.Type(input.dtype), ddof)
+	if shortcut == nil {
+		if configure() != nil {
+			return false
+		}
+		shortcut = ops.LearnShortcut(op, dtype.Type(input.dtype), ddof)
+	}
+	reply.count = C.int32_t(shortcut.NumResults)
+	if result := &reply.results[0]; shortcut.Reduction != nil && isVectorToScalar(r, result) &&
+		shortcut.Reduction.ReduceRun(input.data, int(input.shape[0]), int(input.strides[0]), result.array.data) {
+		describeResult(result, shortcut.Result, 0, 1)
+		return true
+	}
+	return shortcut.Exists() && runBox(shortcut, r, reply)
+}
+
+func isVectorToScalar(r *C.ndfold_request, result *C.ndfold_result) bool {
+	return r.input.ndim == 1 && uint64(r.input.shape[0]-1) < plan.MaxBox && !bool(r.keepdims) &&
+		(r.axes == nil || *r.axes == 0 || *r.axes == -1) && result.array.data != nil && result.capacity >= 8
+}
+
+func runBox(shortcut *ops.Shortcut, r *C.ndfold_request, reply *C.ndfold_reply) bool {
 	input := r.input
 	shape := dimensions(&input.shape)[:input.ndim]
 	first, end := 0, len(shape)
@@ -34,26 +63,19 @@ func runSmall(r *C.ndfold_request, reply *C.ndfold_reply) (done bool) {
 	if !box.Set(shape, dimensions(&input.strides)[:len(shape)], first, end) {
 		return false
 	}
-	debug.SetPanicOnFault(true)
-	defer func() {
-		if !done {
-			_ = recover() // the general path meets the same fault
-		}
-	}()
-	shortcut := ops.ShortcutFor(ops.Op(r.op), dtype.Type(input.dtype), int(r.ddof))
-	if !shortcut.Exists() {
-		return false
+	rank := len(shape)
+	if !r.keepdims {
+		rank -= end - first
 	}
 	var outs [2]unsafe.Pointer
-	bytes := box.Outer.N * box.Inner.N * shortcut.Result.Size()
 	for i := range shortcut.NumResults {
 		result := &reply.results[i]
-		if outs[i] = result.array.data; outs[i] == nil || int(result.capacity) < bytes {
+		describeResult(result, shortcut.Result, rank, box.Outer.N*box.Inner.N)
+		if outs[i] = result.array.data; outs[i] == nil || result.capacity < result.size {
 			return false
 		}
-		describePacked(result, shortcut.Result, bytes, shape, first, end, bool(r.keepdims))
+		packAxes(&result.array, shortcut.Result.Size(), shape, first, end)
 	}
-	reply.count = C.int32_t(shortcut.NumResults)
 	return shortcut.Run(input.data, &box, &outs)
 }
 
@@ -69,15 +91,16 @@ func isPlain(r *C.ndfold_request) bool {
 		a.data != nil && !bool(a.swapped) && uint32(a.dtype-1) < uint32(dtype.Count-1) && uint32(a.ndim) <= array.MaxDims
 }
 
-// describePacked describes a result in C order, whose input loses the axes from first up to end.
-func describePacked(result *C.ndfold_result, t dtype.Type, bytes int, shape []int, first, end int, keepdims bool) {
-	a, rank := &result.array, len(shape)
-	if !keepdims {
-		rank -= end - first
-	}
-	result.size, result.wants_zeros = C.int64_t(bytes), false
+func describeResult(result *C.ndfold_result, t dtype.Type, rank, elements int) {
+	a := &result.array
+	result.size, result.wants_zeros = C.int64_t(elements*t.Size()), false
 	a.dtype, a.ndim, a.device, a.swapped, a.read_only, a.weak = C.int32_t(t), C.int32_t(rank), 0, false, false, false
-	for axis, stride := len(shape)-1, t.Size(); rank > 0; axis-- {
+}
+
+// packAxes lays a result out in C order. The axes of shape from first up to end are reduced.
+func packAxes(a *C.ndfold_array, stride int, shape []int, first, end int) {
+	keepdims := int(a.ndim) == len(shape)
+	for axis, rank := len(shape)-1, int(a.ndim); rank > 0; axis-- {
 		n := shape[axis]
 		if axis >= first && axis < end {
 			if n = 1; !keepdims {

@@ -115,13 +115,23 @@ func clearPlanes(planes []kernel.Plane, n int) {
 	}
 }
 
-// repeat fills n elements of size bytes at p with copies of the first.
+// repeat fills n elements of size bytes at p with copies of the first, and may fill up a last word.
 func repeat(p unsafe.Pointer, size, n int) {
+	if size <= 8 && size*n <= 4*kernel.Slack {
+		word := *(*uint64)(p) << (64 - 8*size) >> (64 - 8*size) * everyLane[size]
+		for at := 0; n > 1 && at < size*n; at += 8 {
+			*(*uint64)(unsafe.Add(p, at)) = word
+		}
+		return
+	}
 	bytes := tile.Bytes(p, size*n)
 	for done := size; done < len(bytes); done *= 2 {
 		copy(bytes[done:], bytes[:done])
 	}
 }
+
+// everyLane has a one in each element of a word, by their size.
+var everyLane = [9]uint64{1: 0x0101010101010101, 2: 0x0001000100010001, 4: 0x0000000100000001, 8: 1}
 
 // floatWork returns the float type that holds t's values, as nearly as any does, and whose
 // loops keep the digits that result has.

@@ -17,22 +17,23 @@ import (
 type Shortcut struct {
 	Result     dtype.Type
 	NumResults int
+	Reduction  *cpu.Small // nil for any other operation
 
-	reduction *cpu.Small
-	median    *engine.Small
+	median *engine.Small
 }
 
 var shortcuts [kernel.TierCount][OpCount][dtype.Count][2]atomic.Pointer[Shortcut]
 
-// ShortcutFor returns the short cut for a ddof of 0 or 1, and makes it at first use.
-func ShortcutFor(op Op, t dtype.Type, ddof int) *Shortcut {
+// KnownShortcut returns the short cut for a ddof of 0 or 1, or nil before LearnShortcut made it.
+func KnownShortcut(op Op, t dtype.Type, ddof int) *Shortcut {
+	return shortcuts[kernel.Active()][op][t][ddof].Load()
+}
+
+// LearnShortcut makes a short cut, and keeps it.
+func LearnShortcut(op Op, t dtype.Type, ddof int) *Shortcut {
 	tier := kernel.Active()
-	slot := &shortcuts[tier][op][t][ddof]
-	if known := slot.Load(); known != nil {
-		return known
-	}
 	made := newShortcut(op, t, ddof, tier)
-	slot.Store(made)
+	shortcuts[tier][op][t][ddof].Store(made)
 	return made
 }
 
@@ -44,7 +45,7 @@ func newShortcut(op Op, t dtype.Type, ddof int, tier kernel.Tier) *Shortcut {
 	}
 	s := &Shortcut{Result: c.Results[0].Type, NumResults: c.NumResults}
 	if c.reduction.Input.Given() {
-		s.reduction = cpu.NewSmall(&c.reduction, tier, c.NumResults)
+		s.Reduction = cpu.NewSmall(&c.reduction, tier, c.NumResults)
 	} else if rules := c.selection.quantiles.Rules; len(rules) == 1 {
 		s.median = engine.NewSmall(rules[0], operations[op].skipNaN, t, s.Result, tier)
 	}
@@ -52,12 +53,12 @@ func newShortcut(op Op, t dtype.Type, ddof int, tier kernel.Tier) *Shortcut {
 }
 
 // Exists reports whether the operation has a short cut for this type.
-func (s *Shortcut) Exists() bool { return s.reduction != nil || s.median != nil }
+func (s *Shortcut) Exists() bool { return s.Reduction != nil || s.median != nil }
 
 // Run writes packed results to outs. If it reports false, the job is one for a Call.
 func (s *Shortcut) Run(data unsafe.Pointer, box *plan.Box, outs *[2]unsafe.Pointer) bool {
 	if s.median != nil {
 		return s.median.Select(data, box, outs[0])
 	}
-	return s.reduction.Reduce(data, box, outs)
+	return s.Reduction.Reduce(data, box, outs)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/kernel"
 )
 
 // Block is a box of elements anywhere in memory, with strides in bytes.
@@ -67,6 +68,9 @@ func SourceOf(v *array.View) Source {
 func (b *Block) Source(t dtype.Type) Source {
 	return Source{End: (b.highest() + uintptr(t.Size()) + pageBytes - 1) &^ (pageBytes - 1), Type: t}
 }
+
+// Roomy reports whether a loop may read its slack from an element on, whatever follows the array.
+func Roomy(element uintptr) bool { return element%pageBytes <= pageBytes-kernel.Slack }
 
 // Move copies elements of size bytes, one at a time, between two blocks of one shape.
 func Move(dst, src *Block, size int) {
