@@ -18,12 +18,22 @@ enum { at_input, at_where, at_output, at_extra, kept_operands };
 enum { at_index = at_output, reduced_operands };
 using Slice = Offsets<kept_operands>;
 
-// Up to N elements of one slice. Element i has the logical index first + i * spacing.
+// The logical indices along a run.
+struct Run {
+  i64 origin, stride;
+
+  DEVICE i64 index(int position) const { return origin + position * stride; }
+};
+
+// Up to N evenly spaced elements of one run.
 template <class T, int N>
 struct Batch {
   Native<T> x[N];
-  int count;  // at least 1; the values past it are arbitrary
-  i64 first, spacing;
+  int count;           // at least 1; the values past it are arbitrary
+  int first, spacing;  // positions in the run
+  Run run;
+
+  DEVICE i64 index(int i) const { return run.index(first + i * spacing); }
 };
 
 // What to make of a finished state. Reductions that differ only in this share their compiled code.
@@ -68,7 +78,7 @@ struct Results {
 
 template <class Fold, class T>
 DEVICE void step_one(typename Fold::State& state, T x, i64 index, const Results& results) {
-  Fold::step(state, Batch<T, 1>{{native(x)}, 1, index, 0}, results);
+  Fold::step(state, Batch<T, 1>{{native(x)}, 1, 0, 0, {index, 0}}, results);
 }
 
 // Whether element i of a batch takes part.

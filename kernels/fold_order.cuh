@@ -135,12 +135,11 @@ struct ArgExtreme {
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results&) {
     const Native<T> best = Contest::winner_of(batch);
     if (Contest::beats(state.best, best)) return;
-    const bool forward = batch.spacing >= 0;
-    if (!precedes({best, forward ? batch.first : batch.first + (batch.count - 1) * batch.spacing}, state))
-      return;
+    const bool forward = batch.run.stride >= 0;
+    if (!precedes({best, batch.index(forward ? 0 : batch.count - 1)}, state)) return;
     const u32 ties = Contest::ties_with(best, batch);
     const int position = N == 1 ? 0 : forward ? __ffs(ties) - 1 : 31 - __clz(ties);
-    state = merge(state, {best, batch.first + position * batch.spacing});
+    state = merge(state, {best, batch.index(position)});
   }
 
   static DEVICE State merge(State a, State b) { return precedes(b, a) ? b : a; }
@@ -170,8 +169,7 @@ struct MarkTies {
   static DEVICE void step(State& state, const Batch<T, N>& batch, const Results& results) {
     u32 ties = Order<T, true, false>::ties_with(state.best, batch) &
                Order<T, false, false>::ties_with(state.best, batch);
-    for (; ties != 0; ties &= ties - 1)
-      results.mark(state.origin + batch.first + (__ffs(ties) - 1) * batch.spacing);
+    for (; ties != 0; ties &= ties - 1) results.mark(state.origin + batch.index(__ffs(ties) - 1));
   }
 
   static DEVICE State merge(const State& a, const State&) { return a; }

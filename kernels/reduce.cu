@@ -12,11 +12,10 @@ namespace ndfold {
 // whole pack and after the last go one by one. Packs are counted from the array's start, so one that
 // starts off a 16-byte border is read with narrower loads, and folded in the same order.
 template <class Fold, int Loads, class Job>
-DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, int length, i64 index, int lane,
+DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, int length, Run run, int lane,
                      int lanes) {
   using Input = decltype(job.input);
   constexpr int width = Input::width;
-  const i64 spacing = job.reduced.axes[0].stride[at_index];
   const int head = lesser(int(-offset & (width - 1)), length);
   const int packs = u32(length - head) / width, loose = length - packs * width;
   const auto position_of = [&](int i) { return i < head ? i : i + packs * width; };
@@ -25,7 +24,7 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
 
   const bool aligned = job.input.is_aligned(0);
   Input cursor = job.input.moved(offset + head + lane * width);
-  Batch<typename Input::Value, width> batch = {{}, width, index + (head + lane * width) * spacing, spacing};
+  Batch<typename Input::Value, width> batch = {{}, width, head + lane * width, 1, run};
 #pragma unroll 1
   for (int left = divide_by_power(packs - lane + lanes - 1, lanes); left > 0; left -= Loads) {
     typename Input::template Values<width> loaded[Loads];
@@ -36,13 +35,13 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
 #pragma unroll
       for (int i = 0; i < width; i++) batch.x[i] = loaded[u].widened(i);
       if (u == 0 || u < left) Fold::step(state, batch, job.results);
-      batch.first += lanes * width * spacing;
+      batch.first += lanes * width;
     }
   }
 #pragma unroll 1
   for (int i = lane; i < loose; i += lanes) {
     step_one<Fold>(state, i == lane ? early : job.input.at(offset + position_of(i)),
-                   index + position_of(i) * spacing, job.results);
+                   run.index(position_of(i)), job.results);
   }
 }
 
@@ -65,7 +64,7 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
        run += runs_at_once) {
     const auto origin = job.reduced(run * run_axis.length.value + share.begin);
     fold_run<Fold, Loads>(job, state, at[at_input] + origin[at_input], int(share.length),
-                          job.first_index + origin[at_index], member & (tiling.lanes - 1), tiling.lanes);
+                          job.run_from(origin[at_index]), member & (tiling.lanes - 1), tiling.lanes);
   }
   state = block_reduce(state, Merge<Fold>(), tiling.team);
 
@@ -78,11 +77,17 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
   }
 }
 
+// A thread's states, and as much again while it steps them. Narrow elements take more, to be widened.
+template <class Input>
+constexpr int column_bytes(int states, int state_bytes) {
+  return (2 * states + (Input::width > 4 && state_bytes > 8)) * state_bytes;
+}
+
 // For a fastest kept axis that is contiguous. A tile is `team` rows of `width` columns, and slides down
 // the reduced axis; each thread has N neighbouring places in it, and a state for each. When the tile
 // holds whole rows, those places may run on into the next row, so any width fills the loads.
 template <class Fold, int StateBytes, class Input, int Loads, int N>
-__global__ void __launch_bounds__(block_threads, resident_blocks(2 * N * StateBytes))
+__global__ void __launch_bounds__(block_threads, resident_blocks(column_bytes<Input>(N, StateBytes)))
     reduce_columns(const __grid_constant__ Reduction<Input, few_axes> job) {
   __shared__ typename Fold::State table[block_threads * N];
   const Tiling& tiling = job.tiling;
@@ -112,17 +117,17 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * N * StateBy
     for (int j = 0; j < N; j++)
       states[j] = Fold::start(job.results, slice_at(column + j - rows_below(j) * width));
 
-    const i64 stride = tiling.team * run_axis.stride[at_input], index_stride = run_axis.stride[at_index];
+    const i64 stride = tiling.team * run_axis.stride[at_input];
     const int steps = (int(share.length) - row - rows_below(N - 1) + tiling.team - 1) / tiling.team;
     Input cursor = job.input;
-    i64 index = 0;
+    Run indices = {};
 #pragma unroll 1
     for (i64 run = share.first_run; run < share.end_run; run++) {
       const auto origin = job.reduced(run * run_axis.length.value + share.begin);
       cursor = job.input.moved(corner[at_input] + origin[at_input]);
       const bool aligned = tiling.even_strides && cursor.template is_aligned<N>(0);
       cursor = cursor.moved(row * run_axis.stride[at_input] + column);
-      index = job.first_index + origin[at_index] + row * index_stride;
+      indices = job.run_from(origin[at_index]);
 #pragma unroll 1
       for (int left = steps; left > 0; left -= Loads) {
         const int count = lesser(left, Loads);
@@ -131,13 +136,12 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * N * StateBy
 #pragma unroll
         for (int j = 0; j < N; j++) {
           Batch<typename Input::Value, Loads> batch = {
-              {}, count, index + rows_below(j) * index_stride, tiling.team * index_stride};
+              {}, count, row + (steps - left) * tiling.team + rows_below(j), tiling.team, indices};
 #pragma unroll
           for (int u = 0; u < Loads; u++) batch.x[u] = loaded[u].widened(j);
           Fold::step(states[j], batch, job.results);
         }
         cursor = cursor.moved(count * stride);
-        index += count * tiling.team * index_stride;
       }
     }
 
@@ -148,8 +152,10 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * N * StateBy
     }
     // Whole rows can end part of the way through one thread's places.
 #pragma unroll 1
-    for (int j = 0; j < N - 1 && row + steps * tiling.team + rows_below(j) < share.length; j++) {
-      step_one<Fold>(own[j], cursor.at(j), index + rows_below(j) * index_stride, job.results);
+    for (int j = 0; j < N - 1; j++) {
+      const int position = row + steps * tiling.team + rows_below(j);
+      if (position >= share.length) break;
+      step_one<Fold>(own[j], cursor.at(j), indices.index(position), job.results);
     }
   }
   conclude<Fold, StateBytes>(job, table, tiling.team, width, slice_at);
@@ -184,7 +190,6 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
   const int member = threadIdx.x & (tiling.team - 1), teams = divide_by_power(block_threads, tiling.team);
   const int own = divide_by_power(length - member + tiling.team - 1, tiling.team),
             stride = tiling.team * columns;
-  const i64 index_stride = run_axis.stride[at_index];
 #pragma unroll 1
   for (int first = 0; first < slices; first += teams) {
     const int wanted = first + divide_by_power(threadIdx.x, tiling.team), slice = lesser(wanted, slices - 1);
@@ -192,8 +197,7 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
     int position = skew + slice + (slab * (length - 1) + member) * columns;
     const Slice at = job.kept(first_slice + slice);
     auto state = Fold::start(job.results, at);
-    Batch<typename Input::Value, batch_size> batch = {
-        {}, 0, job.first_index + member * index_stride, tiling.team * index_stride};
+    Batch<typename Input::Value, batch_size> batch = {{}, 0, member, tiling.team, job.run_from(0)};
     const auto fold_batch = [&](int count) {
 #pragma unroll
       for (int u = 0; u < batch_size; u++) {

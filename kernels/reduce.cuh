@@ -39,6 +39,8 @@ struct Reduction {
   Tiling tiling;
   Indexer<kept_operands, MaxAxes> kept;
   Indexer<reduced_operands, MaxAxes> reduced;
+
+  DEVICE Run run_from(i64 index) const { return {first_index + index, reduced.axes[0].stride[at_index]}; }
 };
 
 // This block's runs, and its stretch of each.
