@@ -14,12 +14,12 @@ import (
 // Small is a reduction prepared once for one element type, to run on any input that is a single
 // tile. It never changes, so threads share it.
 type Small struct {
-	job       backend.Reduction
-	loops     *kernel.Tables
-	reducer   reducer
-	traits    traits
-	results   int
-	runStride int // the one that ReduceRun takes, or 0 if it takes none
+	job         backend.Reduction
+	loops       *kernel.Tables
+	reducer     reducer
+	traits      traits
+	results     int
+	placeStride int // of elements that reduceInPlace takes, or 0 if it takes none
 }
 
 const (
@@ -38,47 +38,60 @@ func NewSmall(job *backend.Reduction, tier kernel.Tier, results int) *Small {
 	s.reducer = new(reducers).choose(&s.job)
 	s.reducer.prepare(&s.job, s.loops, plan.MaxBox, &s.traits)
 	if s.traits.along && s.traits.work == job.Element && results == 1 && job.Result.Size() >= 4 {
-		s.runStride = job.Element.Size()
+		s.placeStride = job.Element.Size()
 	}
 	return s
 }
 
-// lone is the scratch of ReduceRun, which is quicker to claim than a worker from the pool.
+// lone is the scratch of reduceInPlace, which is quicker to claim than a worker from the pool.
 var lone struct {
 	busy   atomic.Bool
 	tile   kernel.Tile
 	states kernel.States
 }
 
-// ReduceRun is Reduce for the commonest box, one run of n elements with no gaps, where that can
-// be read in place. If it reports false, Reduce gives the same result.
+var once = plan.Span{N: 1}
+
+// ReduceRun is Reduce for the commonest box: n elements with no gaps. If it reports false, Reduce
+// gives the same result.
 func (s *Small) ReduceRun(data unsafe.Pointer, n, stride int, out unsafe.Pointer) bool {
-	if stride != s.runStride || stride == 0 || !tile.Roomy(uintptr(data)+uintptr((n-1)*stride)) || lone.busy.Swap(true) {
+	return stride == s.placeStride && s.reduceInPlace(data, once, once, n, true, out)
+}
+
+// reduceInPlace takes rows with no gaps, and reports false if they need a tile buffer after all.
+func (s *Small) reduceInPlace(data unsafe.Pointer, groups, rows plan.Span, width int, along bool, out unsafe.Pointer) bool {
+	outputs, length := groups.N*width, rows.N
+	if along {
+		outputs, length = groups.N, width
+	}
+	last := max((groups.N-1)*groups.Stride, 0) + max((rows.N-1)*rows.Stride, 0) + (width-1)*s.placeStride
+	if s.placeStride == 0 || outputs > mostStoredEach || !tile.Roomy(uintptr(data)+uintptr(last)) || lone.busy.Swap(true) {
 		return false
 	}
 	defer lone.busy.Store(false)
-	t, states := &lone.tile, &lone.states
-	t.Data, t.Groups, t.Rows, t.Width, t.Pitch, t.ColumnIndex = data, 1, 1, n, n, 1
-	s.fold(states, t, 1, true)
-	value, valueType, err := s.reducer.finish(states, 1, n, 0)
-	return err == nil && s.storeEach(out, value, valueType, 1)
+	t := &lone.tile
+	t.Data, t.Groups, t.Rows, t.Width, t.GroupStride, t.RowStride = data, groups.N, rows.N, width, groups.Stride, rows.Stride
+	s.fold(&lone.states, t, outputs, along)
+	values, valueType, err := s.reducer.finish(&lone.states, outputs, length, 0)
+	return err == nil && s.storeEach(out, values, valueType, outputs)
 }
 
 // Reduce writes packed results to outs. If it reports false, the job is one for Backend.Reduce.
 func (s *Small) Reduce(data unsafe.Pointer, box *plan.Box, outs *[2]unsafe.Pointer) bool {
+	groups, rows, lanes, along := s.arrange(box)
+	if lanes.Stride == s.placeStride && s.reduceInPlace(data, groups, rows, lanes.N, along, outs[0]) {
+		return true
+	}
 	outputs, length := box.Outer.N*box.Inner.N, box.Reduced.N
 	if !s.traits.along && outputs == 1 && length >= joinedWidth {
 		return false
 	}
 	w := borrowWorker(s.loops)
-	t := w.tile
-	along := s.arrange(&w.block, data, box)
-	source := w.block.Source(s.job.Element)
-	t.Read(&source, &w.block, s.traits.work)
-	t.Pitch, t.Index, t.RowIndex, t.ColumnIndex = t.Width, 0, 1, 0
-	if along {
-		t.RowIndex, t.ColumnIndex = 0, 1
-	}
+	t, block := w.tile, &w.block
+	block.Data, block.Groups, block.Rows, block.Width = data, groups.N, rows.N, lanes.N
+	block.GroupStride, block.RowStride, block.Stride = groups.Stride, rows.Stride, lanes.Stride
+	source := block.Source(s.job.Element)
+	t.Read(&source, block, s.traits.work)
 	s.fold(w.states, &t.Tile, outputs, along)
 	for result, out := range outs[:s.results] {
 		values, valueType, err := s.reducer.finish(w.states, outputs, length, result)
@@ -97,6 +110,10 @@ func (s *Small) Reduce(data unsafe.Pointer, box *plan.Box, outs *[2]unsafe.Point
 }
 
 func (s *Small) fold(states *kernel.States, t *kernel.Tile, outputs int, along bool) {
+	t.Pitch, t.Index, t.RowIndex, t.ColumnIndex = t.Width, 0, 1, 0
+	if along {
+		t.RowIndex, t.ColumnIndex = 0, 1
+	}
 	s.reducer.start(states, outputs, nil)
 	for pass := 1; ; pass++ {
 		s.reducer.step(states, t, along, pass > 1)
@@ -106,9 +123,9 @@ func (s *Small) fold(states *kernel.States, t *kernel.Tile, outputs int, along b
 	}
 }
 
-// arrange sets block to the whole box, and reports whether its lanes run along the slices.
-func (s *Small) arrange(block *tile.Block, data unsafe.Pointer, box *plan.Box) (along bool) {
-	groups, rows, lanes := box.Outer, box.Reduced, box.Inner
+// arrange makes the box's loops the sides of a tile, whose lanes run along the slices or across them.
+func (s *Small) arrange(box *plan.Box) (groups, rows, lanes plan.Span, along bool) {
+	groups, rows, lanes = box.Outer, box.Reduced, box.Inner
 	if lanes.N == 1 {
 		groups, lanes = lanes, groups
 	}
@@ -124,9 +141,7 @@ func (s *Small) arrange(block *tile.Block, data unsafe.Pointer, box *plan.Box) (
 	if along {
 		groups, rows, lanes = lanes, groups, rows
 	}
-	block.Data, block.Groups, block.Rows, block.Width = data, groups.N, rows.N, lanes.N
-	block.GroupStride, block.RowStride, block.Stride = groups.Stride, rows.Stride, lanes.Stride
-	return along
+	return groups, rows, lanes, along
 }
 
 // storeEach writes results one by one, and reports false if they need a cast that it lacks.
