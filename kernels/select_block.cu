@@ -9,12 +9,14 @@ struct BlockParams {
   Ranks ranks;
 };
 
-// The block's size is a power of two, and at least twice the number of rules.
-template <class Raw>
-__global__ void __launch_bounds__(1024) block_ranks(const __grid_constant__ BlockParams p) {
+// The block's size is a power of two, and at least twice the number of rules. Wide keys and several rules
+// need more registers than the largest block has.
+template <class Raw, bool Several>
+__global__ void __launch_bounds__(Several || sizeof(Raw) == 8 ? 768 : 1024, 1)
+    block_ranks(const __grid_constant__ BlockParams p) {
   extern __shared__ __align__(16) Bytes16 memory[];
   const Slice<Raw> slice(p.job, blockIdx.x);
-  Narrowing<Raw, u32> search = {slice, p.ranks, memory};
+  Narrowing<Raw, u32, Several> search = {slice, p.ranks, memory};
   search.count_survey(Share::of_block());
   search.accumulate_own();
   search.settle_survey();

@@ -51,7 +51,7 @@ struct FindParams {
 
 // Lowers each slice's index to the first position of its key. Warps stop once they are past a match.
 template <class Raw>
-__global__ void __launch_bounds__(256) find_first(const __grid_constant__ FindParams p) {
+__global__ void __launch_bounds__(256, 3) find_first(const __grid_constant__ FindParams p) {
   const i64 warp = i64(blockIdx.x) * (blockDim.x / warp_size) + warp_index(), number = p.warps.quotient(warp);
   if (number >= p.job.count) return;
   const Slice<Raw> slice(p.job, number);

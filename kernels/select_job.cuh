@@ -80,6 +80,9 @@ struct Slice {
 
   DEVICE Slice(const Job& job, i64 number) : job(job), number(number), origin(job.across(job.first + number)) {}
 
+  // The same slice. Long kernels end with this, so that no registers hold its results' offsets meanwhile.
+  DEVICE Slice afresh() const { return {job, number}; }
+
   DEVICE Direct<Raw> input() const { return {static_cast<const Raw*>(job.data)}; }
   DEVICE i64 offset(i64 position) const { return origin[0] + job.within(position)[0]; }
   DEVICE Raw at(i64 position) const { return input().at(offset(position)); }

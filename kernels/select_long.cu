@@ -111,7 +111,7 @@ struct LongRound {
     if (!arrives_last(p.tickets)) return false;
     receive_bins();
     search.settle_survey();
-    if (threadIdx.x == 0) memcpy(progress.survey, &search.survey, sizeof search.survey);
+    if (threadIdx.x == 0) memcpy(progress.survey, &search.survey(), sizeof(Survey<Key>));
     return true;
   }
 
@@ -128,7 +128,8 @@ struct LongRound {
       const u32 under = batch.where([=](Key key) { return key < low; });
       u32 hits = batch.where([=](Key key) { return key <= high; }) ^ under;
       below += __popc(under);
-      ordinary += __popc(batch.where([](Key key) { return key != last_key<Key>; }));
+      ordinary += batch.size;
+      if (batch.most() == last_key<Key>) ordinary -= __popc(batch.equal_to(last_key<Key>));
       while (hits) {
         const Key key = batch.pick(pop_slot(hits));
         if (key != low && key != high) {
@@ -182,7 +183,7 @@ struct LongRound {
   }
 
   DEVICE bool refine() {
-    memcpy(&search.survey, progress.survey, sizeof search.survey);
+    if (threadIdx.x == 0) memcpy(&search.survey(), progress.survey, sizeof(Survey<Key>));
     if (search.has_target()) {
       const LongTarget& saved = targets()[threadIdx.x];
       search.own_target() = {Key(saved.low), Key(saved.high), saved.rank, saved.count};

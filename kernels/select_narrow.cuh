@@ -108,8 +108,9 @@ struct SharedList {
   DEVICE void end_batch() const {}
 };
 
-// A block's state in the search of one slice. Count is wide enough for the slice's length.
-template <class Raw, class Count>
+// A block's state in the search of one slice. Count is wide enough for the slice's length. Without
+// Several there is one rule, which takes fewer registers.
+template <class Raw, class Count, bool Several = true>
 struct Narrowing {
   using Key = KeyOf<Raw>;
   struct alignas(16) OwnBins {
@@ -119,13 +120,16 @@ struct Narrowing {
   const Slice<Raw>& slice;
   const Ranks& ranks;
   Bytes16* memory;  // narrowingBytes in pkg/cuda gives its size
-  Survey<Key> survey;
   i64 ordinary = 0;  // the number of keys under last_key
 
-  DEVICE int targets() const { return 2 * int(ranks.count); }
+  DEVICE int targets() const { return Several ? 2 * int(ranks.count) : 2; }
   DEVICE bool has_target() const { return threadIdx.x < targets(); }
 
   // The parts of shared memory. Keys are counted in 32 bits, and then summed in place as Count.
+  DEVICE Survey<Key>& survey() const {
+    __shared__ Survey<Key> survey;
+    return survey;
+  }
   DEVICE u32* bins() const { return reinterpret_cast<u32*>(memory); }
   DEVICE Count* through() const { return reinterpret_cast<Count*>(memory); }
   DEVICE Key* list() const { return reinterpret_cast<Key*>(through() + blockDim.x * bins_per_thread); }
@@ -142,13 +146,14 @@ struct Narrowing {
     if (threadIdx.x < warp_size) list_lengths()[threadIdx.x] = 0;
   }
 
-  DEVICE void count_survey(Share share) {
+  DEVICE void count_survey(Share share) const {
     clear_bins();
-    survey = Survey<Key>::of(slice);
+    const Survey<Key> own = Survey<Key>::of(slice);
+    if (threadIdx.x == 0) survey() = own;
     __syncthreads();
     Reader<Raw>(slice).sweep(share, [&](const Batch<Key>& batch) {
 #pragma unroll
-      for (int i = 0; i < batch.size; i++) atomicAdd(&bins()[survey.bin(batch.keys[i])], 1u);
+      for (int i = 0; i < batch.size; i++) atomicAdd(&bins()[own.bin(batch.keys[i])], 1u);
     });
     __syncthreads();
   }
@@ -189,14 +194,14 @@ struct Narrowing {
   }
 
   DEVICE void settle_survey() {
-    ordinary = through()[survey.last_bin - 1];
+    ordinary = through()[survey().last_bin - 1];
     if (!has_target()) return;
     Target<Key>& target = own_target();
     target = {last_key<Key>, last_key<Key>, rank_in_slice()};
-    const u32 bin = enter_bin(0, survey.last_bin + 1);
-    if (bin == survey.last_bin) return;
-    target.low = survey.border(bin);
-    target.high = min(survey.border(bin + 1) - 1, Key(slice.job.keys.top));
+    const u32 bin = enter_bin(0, survey().last_bin + 1);
+    if (bin == survey().last_bin) return;
+    target.low = survey().border(bin);
+    target.high = min(survey().border(bin + 1) - 1, Key(slice.job.keys.top));
   }
 
   // Lists the open windows in order, and clears the bins for a round.
@@ -209,7 +214,7 @@ struct Narrowing {
     bool is_lead = is_open;
     for (int t = 0; is_lead && t < threadIdx.x; t++) is_lead = all_targets()[t].low != low || !all_targets()[t].is_open();
     if (has_target()) own_target().is_lead = is_lead;
-    if (is_lead && targets() > 2) wanted_bins()[survey.bin(low)] = 1;
+    if (is_lead && targets() > 2) wanted_bins()[survey().bin(low)] = 1;
     __syncthreads();
     Windows all = {};
     u32 window = 0;
@@ -238,7 +243,7 @@ struct Narrowing {
     const Reader<Raw> reader(slice);
     const Key hull_low = windows()[0].low, hull_span = windows()[all.count - 1].high - hull_low;
     const bool expects_ties = !copies && all.count <= 2;
-    const u64 lanes = u64(share.warps) * warp_size;
+    const int lanes = share.warps * warp_size;
     // A list is dealt out key by key, so that a short one still occupies every warp.
     const i64 end = source.keys ? (source.length + warp_size - 1) / warp_size : reader.tiles();
     const int step = source.keys ? share.warps * Batch<Key>::size : share.warps;
@@ -246,15 +251,18 @@ struct Narrowing {
     for (i64 t = share.warp; t < end; t += step) {
       Batch<Key> batch;
       if (source.keys) {
+        const i64 first = t * warp_size + lane_index();
+        const int ahead = int(lesser(i64(source.length) - first, i64(highest<i32>)));
+        const Key* next = source.keys + first;
 #pragma unroll
-        for (int i = 0; i < batch.size; i++) {
-          const u64 at = t * warp_size + lane_index() + i * lanes;
-          batch.keys[i] = at < source.length ? source.keys[at] : last_key<Key>;
+        for (int i = 0; i < batch.size; i++, next += lanes) {
+          next = opaque(next);
+          batch.keys[i] = i * lanes < ahead ? *next : last_key<Key>;
         }
       } else {
         batch = reader.load(reader.start(t, lane_index()));
       }
-      u32 hits = targets() > 2 ? batch.where([&](Key key) { return wanted_bins()[survey.bin(key)] != 0; })
+      u32 hits = targets() > 2 ? batch.where([&](Key key) { return wanted_bins()[survey().bin(key)] != 0; })
                                : batch.where([=](Key key) { return key - hull_low <= hull_span; });
       while (hits) {
         const Key key = batch.pick(pop_slot(hits));
@@ -326,7 +334,7 @@ struct Narrowing {
     if (!has_target() || threadIdx.x % 2 == 1) return;
     const int which = threadIdx.x / 2;
     const Target<Key>* pair = &own_target();
-    ranks.answer(slice, which, ranks.place(slice.job, which, ordinary).weight, pair[0].low, pair[1].low);
+    ranks.answer(slice.afresh(), which, ranks.place(slice.job, which, ordinary).weight, pair[0].low, pair[1].low);
   }
 };
 

@@ -27,6 +27,13 @@ struct Batch {
     return where([=](Key key) { return key == wanted; });
   }
 
+  DEVICE Key most() const {
+    Key most = keys[0];
+#pragma unroll
+    for (int i = 1; i < size; i++) most = max(most, keys[i]);
+    return most;
+  }
+
   // keys[slot], by a tree of selections: an index that is not constant would move them out of registers.
   template <int First = 0, int Span = size>
   DEVICE Key pick(int slot) const {

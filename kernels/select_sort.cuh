@@ -52,6 +52,13 @@ DEVICE void order_pair(Item& a, Item& b) {
   a = low;
 }
 
+// As a minimum and a maximum, 64-bit words would be compared twice.
+DEVICE void order_pair(Entry<u64>& a, Entry<u64>& b) {
+  const u64 low = min(a.bits, b.bits);
+  b.bits ^= a.bits ^ low;
+  a.bits = low;
+}
+
 // Batcher's merge of the two sorted halves of every Step-th item in [First, First + Span).
 template <int First, int Span, int Step, class Item, int N>
 DEVICE void merge_halves(Item (&items)[N]) {
@@ -135,25 +142,25 @@ constexpr int sorted_per_thread = sizeof(Item) == 16 ? 5 : 11;
 template <class Item>
 DEVICE void sort_block(Item* items, int count) {
   constexpr int N = sorted_per_thread<Item>;
-  const int first = threadIdx.x * N;
+  const int first = threadIdx.x * N, owned = count - first;
   const auto item_before = [=](int at, int end) { return at < end ? items[at] : Item::last(); };
   const auto put_back = [=](const Item(&own)[N]) {
 #pragma unroll
     for (int i = 0; i < N; i++) {
-      if (first + i < count) items[first + i] = own[i];
+      if (i < owned) items[first + i] = own[i];
     }
   };
-  if (first < count) {
+  if (owned > 0) {
     Item own[N];
 #pragma unroll
-    for (int i = 0; i < N; i++) own[i] = item_before(first + i, count);
+    for (int i = 0; i < N; i++) own[i] = i < owned ? items[first + i] : Item::last();
     sort_registers(own);
     put_back(own);
   }
   __syncthreads();
   for (int team = 1; team * N < count; team *= 2) {
     Item own[N] = {};
-    if (first < count) {
+    if (owned > 0) {
       // Find how many of the results before this thread's come from the left run, and go on from there.
       const int begin = (threadIdx.x & -(2 * team)) * N;
       const int middle = lesser(begin + team * N, count), end = lesser(middle + team * N, count);
@@ -173,7 +180,7 @@ DEVICE void sort_block(Item* items, int count) {
       }
     }
     __syncthreads();
-    if (first < count) put_back(own);
+    if (owned > 0) put_back(own);
     __syncthreads();
   }
 }

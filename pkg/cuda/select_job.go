@@ -156,6 +156,9 @@ func (s *selection) length() int { return s.job.length }
 
 func (s *selection) keySize() int { return max(s.size, 4) }
 
+// batchSize is the number of keys in a Batch of kernels/select_reader.cuh.
+func (s *selection) batchSize() int { return 64 / s.keySize() }
+
 // sideBySide reports whether neighbouring slices are closer in memory than a slice's own elements.
 func (s *selection) sideBySide() bool {
 	return s.job.count > 1 && array.Spacing(s.across[0].stride[0]) < array.Spacing(s.within[0].stride[0])

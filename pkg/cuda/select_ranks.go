@@ -77,13 +77,19 @@ func (s *selection) blockRanks(wanted ranks) {
 	if s.job.count <= s.q.SMs { // latency is all that matters
 		threads = min(powerAtLeast(s.length()/16), 1024)
 	}
+	several := wanted.count > 1
+	if roomy := several || s.size == 8; roomy && s.job.count > s.q.SMs {
+		threads = min(threads, 2*maxRules) // an SM has registers for only one larger block
+	} else if roomy {
+		threads = min(threads, 512)
+	}
 	threads = max(threads, warpSize, powerAtLeast(2*wanted.count))
 	for s.narrowingBytes(threads, wanted.count, 4) > s.usableShared() {
 		threads /= 2
 	}
 	s.inBatches(0, math.MaxInt, func(batch *selection, _ device.Ptr) {
 		grid := device.Grid{Blocks: batch.job.count, Threads: threads, Shared: s.narrowingBytes(threads, wanted.count, 4)}
-		device.Launch(s.q, s.kernel("select_block.cu", "block_ranks"), grid, &blockParams{batch.job, wanted.from(s, batch)})
+		device.Launch(s.q, s.kernel("select_block.cu", "block_ranks", several), grid, &blockParams{batch.job, wanted.from(s, batch)})
 	})
 }
 

@@ -40,13 +40,14 @@ func (s *selection) sortCapacity(wide bool) int {
 type topParams struct {
 	job                         selectJob
 	bounds, finalists, counters device.Ptr
-	k, capacity, phases, _      int32
+	k, capacity, phases         int32
+	turns, groupTurns, _        int32
 }
 
 // findBest reports the best k elements of each slice.
 func (s *selection) findBest(k int, sorted bool) {
 	capacity := s.sortCapacity(s.size == 8)
-	groups := min(k*topGroupsPerResult.Get(), capacity/2, s.length()/(64/s.keySize()))
+	groups := min(k*topGroupsPerResult.Get(), capacity/2, s.length()/s.batchSize())
 	switch {
 	case s.length() <= min(capacity, 4*k):
 		s.gatherBest(k, 0, 0)
@@ -95,6 +96,8 @@ func (s *selection) gatherBest(k, groups int, bounds device.Ptr) {
 		parts = max(min(parts, resident/s.job.count), 2)
 		finalistBytes = parts * k * size
 	}
+	turns := ceilDiv(s.length()+16/s.size-1, parts*threads*s.batchSize()) // a slice may start inside a vector
+	p.turns, p.groupTurns = int32(turns), int32(ceilDiv(turns, max(int(p.phases), 1)))
 	s.inBatches(finalistBytes, math.MaxInt, func(batch *selection, scratch device.Ptr) {
 		p.job, p.finalists, grid.Blocks, grid.BlocksY = batch.job, scratch, batch.job.count, parts
 		if bounds != 0 {
