@@ -27,9 +27,19 @@ typedef struct {
     bool swapped;   /* the bytes are in the opposite order to this machine's */
     bool read_only;
     bool weak; /* a Python scalar, whose type gives way to an array's in promotion */
+    bool huge; /* a weak float64 that stands for a Python int beyond 64 bits */
     int64_t shape[NDFOLD_MAX_DIMS];
     int64_t strides[NDFOLD_MAX_DIMS]; /* in bytes; may be negative or zero */
 } ndfold_array;
+
+/* One element-wise function of an expression. */
+typedef struct {
+    int32_t function; /* an ndfold_function */
+    int32_t dtype;    /* an ndfold_dtype, for astype or as NumPy's dtype= */
+    /* The function's arguments: each is the number of an operand, or operand_count plus that of an earlier step.
+     * A bound of clip may be -1, for none. */
+    int32_t args[NDFOLD_MAX_ARGS];
+} ndfold_step;
 
 /* One call. The fields mean what the Python arguments of the same names mean. */
 typedef struct {
@@ -49,6 +59,13 @@ typedef struct {
     const char *variant;       /* method, mode or ties */
     double ddof;
     int64_t n; /* n or k */
+
+    /* With step_count above 0, `input` is ignored, and any operation takes the result of the last step in its place.
+     * NDFOLD_EVALUATE stores that result. An operand in host memory with no dimensions may go with any device's. */
+    const ndfold_array *const *operands;
+    const ndfold_step *steps;
+    int32_t operand_count, step_count;
+    int32_t where_step; /* for a reduction: 1 + the step that gives `where`, in place of that array */
 
     /* A reduction, a quantile or nth_element can be done in stages, to combine chunks of an array that is never whole in memory. */
     int32_t stage;         /* an ndfold_stage */

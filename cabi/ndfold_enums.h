@@ -72,7 +72,53 @@ typedef enum {
     NDFOLD_TOP_K = 34,
     NDFOLD_PARTITION = 35,
     NDFOLD_ARGPARTITION = 36,
+    NDFOLD_EVALUATE = 37,
+    NDFOLD_LOGSUMEXP = 38,
 } ndfold_op;
+
+typedef enum {
+    NDFOLD_ASTYPE = 0,
+    NDFOLD_ABS = 1,
+    NDFOLD_POSITIVE = 2,
+    NDFOLD_NEGATIVE = 3,
+    NDFOLD_RECIPROCAL = 4,
+    NDFOLD_SQUARE = 5,
+    NDFOLD_FLOOR = 6,
+    NDFOLD_CEIL = 7,
+    NDFOLD_RINT = 8,
+    NDFOLD_RELU = 9,
+    NDFOLD_SQRT = 10,
+    NDFOLD_SIN = 11,
+    NDFOLD_COS = 12,
+    NDFOLD_EXP = 13,
+    NDFOLD_EXP2 = 14,
+    NDFOLD_LOG = 15,
+    NDFOLD_LOG2 = 16,
+    NDFOLD_ADD = 17,
+    NDFOLD_SUBTRACT = 18,
+    NDFOLD_MULTIPLY = 19,
+    NDFOLD_DIVIDE = 20,
+    NDFOLD_POWER = 21,
+    NDFOLD_MAXIMUM = 22,
+    NDFOLD_MINIMUM = 23,
+    NDFOLD_BITWISE_AND = 24,
+    NDFOLD_BITWISE_OR = 25,
+    NDFOLD_BITWISE_XOR = 26,
+    NDFOLD_INVERT = 27,
+    NDFOLD_ISNAN = 28,
+    NDFOLD_LOGICAL_NOT = 29,
+    NDFOLD_LOGICAL_AND = 30,
+    NDFOLD_LOGICAL_OR = 31,
+    NDFOLD_LESS = 32,
+    NDFOLD_LESS_EQUAL = 33,
+    NDFOLD_GREATER = 34,
+    NDFOLD_GREATER_EQUAL = 35,
+    NDFOLD_EQUAL = 36,
+    NDFOLD_NOT_EQUAL = 37,
+    NDFOLD_ISCLOSE = 38,
+    NDFOLD_WHERE = 39,
+    NDFOLD_CLIP = 40,
+} ndfold_function;
 
 typedef enum {
     NDFOLD_WHOLE = 0,
@@ -83,6 +129,50 @@ typedef enum {
 } ndfold_stage;
 
 #define NDFOLD_MAX_STATE_BYTES 112
+#define NDFOLD_MAX_ARGS 5
+
+#define NDFOLD_FUNCTIONS(X) \
+    X(NDFOLD_ASTYPE, "astype") \
+    X(NDFOLD_ABS, "abs") \
+    X(NDFOLD_POSITIVE, "positive") \
+    X(NDFOLD_NEGATIVE, "negative") \
+    X(NDFOLD_RECIPROCAL, "reciprocal") \
+    X(NDFOLD_SQUARE, "square") \
+    X(NDFOLD_FLOOR, "floor") \
+    X(NDFOLD_CEIL, "ceil") \
+    X(NDFOLD_RINT, "rint") \
+    X(NDFOLD_RELU, "relu") \
+    X(NDFOLD_SQRT, "sqrt") \
+    X(NDFOLD_SIN, "sin") \
+    X(NDFOLD_COS, "cos") \
+    X(NDFOLD_EXP, "exp") \
+    X(NDFOLD_EXP2, "exp2") \
+    X(NDFOLD_LOG, "log") \
+    X(NDFOLD_LOG2, "log2") \
+    X(NDFOLD_ADD, "add") \
+    X(NDFOLD_SUBTRACT, "subtract") \
+    X(NDFOLD_MULTIPLY, "multiply") \
+    X(NDFOLD_DIVIDE, "divide") \
+    X(NDFOLD_POWER, "power") \
+    X(NDFOLD_MAXIMUM, "maximum") \
+    X(NDFOLD_MINIMUM, "minimum") \
+    X(NDFOLD_BITWISE_AND, "bitwise_and") \
+    X(NDFOLD_BITWISE_OR, "bitwise_or") \
+    X(NDFOLD_BITWISE_XOR, "bitwise_xor") \
+    X(NDFOLD_INVERT, "invert") \
+    X(NDFOLD_ISNAN, "isnan") \
+    X(NDFOLD_LOGICAL_NOT, "logical_not") \
+    X(NDFOLD_LOGICAL_AND, "logical_and") \
+    X(NDFOLD_LOGICAL_OR, "logical_or") \
+    X(NDFOLD_LESS, "less") \
+    X(NDFOLD_LESS_EQUAL, "less_equal") \
+    X(NDFOLD_GREATER, "greater") \
+    X(NDFOLD_GREATER_EQUAL, "greater_equal") \
+    X(NDFOLD_EQUAL, "equal") \
+    X(NDFOLD_NOT_EQUAL, "not_equal") \
+    X(NDFOLD_ISCLOSE, "isclose") \
+    X(NDFOLD_WHERE, "where") \
+    X(NDFOLD_CLIP, "clip")
 
 #define NDFOLD_DTYPES(X) \
     X(NDFOLD_BOOL, "bool") \
@@ -138,6 +228,8 @@ typedef enum {
     X(NDFOLD_ARGNTH_ELEMENT, "argnth_element") \
     X(NDFOLD_TOP_K, "top_k") \
     X(NDFOLD_PARTITION, "partition") \
-    X(NDFOLD_ARGPARTITION, "argpartition")
+    X(NDFOLD_ARGPARTITION, "argpartition") \
+    X(NDFOLD_EVALUATE, "evaluate") \
+    X(NDFOLD_LOGSUMEXP, "logsumexp")
 
 #endif

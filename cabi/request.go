@@ -26,7 +26,11 @@ func readRequest(call *ops.Call, r *C.ndfold_request) error {
 	call.Variant = borrowString(r.variant)
 	call.Fresh = r.out[0] == nil && r.out[1] == nil
 	call.Context = backend.Context{Cancel: (*atomic.Uint32)(unsafe.Pointer(r.cancel)), Stream: uintptr(r.stream)}
-	if err := readView(&call.Input, r.input, "the input"); err != nil {
+	if r.step_count != 0 {
+		if err := readFormula(call, r); err != nil {
+			return err
+		}
+	} else if err := readView(&call.Input, r.input, "the input"); err != nil {
 		return err
 	}
 	if r.stage != C.NDFOLD_WHOLE {
@@ -47,7 +51,7 @@ func readRequest(call *ops.Call, r *C.ndfold_request) error {
 
 func checkRequest(r *C.ndfold_request) error {
 	switch {
-	case r == nil || r.input == nil:
+	case r == nil || r.input == nil && r.step_count == 0:
 		return fault.New(fault.Value, "the request has no input")
 	case uint32(r.op) >= uint32(ops.OpCount):
 		return fault.New(fault.Value, "unknown operation %d", r.op)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/expr"
 	"github.com/ndfold/ndfold/pkg/fault"
 	"github.com/ndfold/ndfold/pkg/ops"
 )
@@ -21,7 +22,10 @@ import (
 type header struct{ bytes.Buffer }
 
 func main() {
-	var operations, dtypes []string
+	var operations, dtypes, functions []string
+	for f := range expr.FunctionCount {
+		functions = append(functions, f.String())
+	}
 	for op := range ops.OpCount {
 		operations = append(operations, op.String())
 	}
@@ -41,8 +45,11 @@ func main() {
 	h.enum("status", -1, statuses)
 	h.enum("dtype", int(dtype.Bool), dtypes)
 	h.enum("op", 0, operations)
+	h.enum("function", 0, functions)
 	h.enum("stage", int(backend.Whole), constants("../pkg/backend/reduction.go", "Stage"))
 	fmt.Fprintf(&h, "\n#define NDFOLD_MAX_STATE_BYTES %d\n", backend.MostStateBytes)
+	fmt.Fprintf(&h, "#define NDFOLD_MAX_ARGS %d\n", expr.MaxArgs)
+	h.list("FUNCTIONS", functions)
 	h.list("DTYPES", dtypes)
 	h.list("OPS", operations)
 	h.WriteString("\n#endif\n")

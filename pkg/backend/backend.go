@@ -16,8 +16,11 @@ type Backend interface {
 	Reduce(*Context, *Reduction) error
 	Mark(*Context, *Marking) error
 	Selector
-	// Copy casts src into dst, which has the same shape.
+	// Copy casts src into dst, which has the same shape. If src is an expression, dst may be
+	// the very elements of one of its operands.
 	Copy(ctx *Context, dst, src *array.View) error
+	// Fetch waits for bytes in the device's memory, and copies them to the host.
+	Fetch(ctx *Context, dst []byte, src unsafe.Pointer) error
 	// Allocate returns memory for a temporary, which Release takes back.
 	Allocate(ctx *Context, bytes int) (unsafe.Pointer, error)
 	Release(ctx *Context, memory unsafe.Pointer, bytes int)

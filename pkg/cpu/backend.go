@@ -13,6 +13,12 @@ import (
 // Backend computes on the CPU.
 type Backend struct{}
 
+// Fetch copies from host memory.
+func (Backend) Fetch(_ *backend.Context, dst []byte, src unsafe.Pointer) error {
+	copy(dst, unsafe.Slice((*byte)(src), len(dst)))
+	return nil
+}
+
 // Allocate maps fresh memory, because running out of Go's own heap would end the process.
 func (Backend) Allocate(_ *backend.Context, bytes int) (unsafe.Pointer, error) {
 	memory, err := unix.MmapPtr(-1, 0, nil, uintptr(bytes), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)

@@ -1,35 +1,183 @@
 package cpu
 
 import (
+	"sync"
+	"unsafe"
+
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
+	"github.com/ndfold/ndfold/pkg/expr"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/parallel"
+	"github.com/ndfold/ndfold/pkg/plan"
 	"github.com/ndfold/ndfold/pkg/tile"
 )
 
-// Copy casts src into dst, tile by tile in dst's order.
-func (Backend) Copy(ctx *backend.Context, dst, src *array.View) error {
-	if dst.Size() == 0 {
-		return nil
-	}
-	j := borrowJob(ctx)
-	defer jobs.Put(j)
-	// The plan follows dst, so dst stands as the input operand, and src as the output one.
-	j.Reduction = &j.marked
-	j.Input, j.Out[0], j.input = *dst, *src, tile.SourceOf(src)
-	j.views = operands{&j.Input, &absent, &j.Out[0], &absent}
-	j.loop.Build(dst, 0, false, src)
-	j.tiling.build(&j.loop, &j.views, &demands{slots: kernel.Slots, stateBytes: 1, weight: 1, size: dst.Type.Size(), widest: 16})
-	return j.forEach(j.tiling.blocks.size, (*job).copyBlock)
+const (
+	// The least work worth handing to another thread, in bytes that pass through a simple step.
+	leastCopyWork = 192 << 10
+	// A step down to log2, or a power, costs about this many simple ones.
+	mathWork = 8
+	// A piece is at most this many elements, so that a cancelled call ends soon.
+	longestPiece    = 1 << 20
+	piecesPerThread = 8
+	// The side of a piece in which some operand lies crosswise, so that both directions stream.
+	crosswiseSide = 256
+)
+
+// copying is one element-wise job. It is cut into pieces: boxes of its three innermost loops.
+type copying struct {
+	ctx      *backend.Context
+	dst, src *array.View
+	loops    *kernel.Tables
+	loop     plan.Loop
+	steps    [array.MaxDims]int // a piece's length on each loop
+	pieces   int
+	threads  int
+	queue    parallel.Queue
+	own      *tile.Buffer
+
+	// A source of another type than dst, or one that is no expression, becomes this one.
+	cast        array.Expression
+	castView    array.View
+	castStrides [array.MaxDims]int
 }
 
-var absent array.View
+var copyings = sync.Pool{New: func() any { return &copying{own: tile.NewBuffer()} }}
 
-func (j *job) copyBlock(w *worker, block int) error {
-	at, dst := j.blockPlace(block), &j.Input
-	j.tiling.elements(&w.block, j.Out[0].Data, &at, outOperand)
-	w.tile.Read(&j.input, &w.block, dst.Type)
-	j.tiling.elements(&w.block, dst.Data, &at, inputOperand)
-	w.tile.Write(&w.block, dst.Type, dst.Swapped)
-	return j.ctx.Err()
+// Copy evaluates src into dst, in dst's order.
+func (Backend) Copy(ctx *backend.Context, dst, src *array.View) error {
+	c := copyings.Get().(*copying)
+	c.ctx, c.dst, c.src, c.loops = ctx, dst, src, &kernel.Tiers[kernel.Active()]
+	err := c.run()
+	copyings.Put(c)
+	return err
+}
+
+func (c *copying) run() error {
+	if c.src.Expression == nil || c.src.Type != c.dst.Type {
+		if err := c.addCast(); err != nil {
+			return err
+		}
+	}
+	if c.loop.Build(c.dst, 0, false, c.src); c.loop.Outputs == 0 {
+		return nil
+	}
+	if c.cut(); c.pieces > 1 {
+		return c.queue.Run(c, c.pieces)
+	}
+	c.copyPiece(c.own, 0)
+	return nil
+}
+
+// addCast replaces src with an expression of dst's type.
+func (c *copying) addCast() error {
+	e, from := &c.cast, c.src.Expression
+	c.castView = *c.src
+	if from == nil {
+		e.Steps, e.Scalars = append(e.Steps[:0], expr.Step{Op: expr.Load, Type: c.src.Type}), nil
+		e.Operands, c.castView.Strides = append(e.Operands[:0], *c.src), c.castStrides[:len(c.src.Shape)]
+	} else {
+		e.Steps, e.Scalars = append(e.Steps[:0], from.Steps...), from.Scalars
+		e.Operands, e.Fields = append(e.Operands[:0], from.Operands...), append(e.Fields[:0], from.Fields...)
+	}
+	if c.src.Type != c.dst.Type {
+		e.Steps = append(e.Steps, expr.Step{Op: expr.Cast, Type: c.dst.Type, Args: [3]uint16{uint16(len(e.Steps) - 1)}})
+	}
+	c.src, c.castView.Expression = &c.castView, e
+	if e.Version++; from != nil {
+		return nil
+	}
+	return e.Bind(c.src)
+}
+
+// cut chooses the pieces. Results do not depend on them, so they may follow the thread count.
+func (c *copying) cut() {
+	dims, e := c.loop.Kept, c.src.Expression
+	c.threads = parallel.Threads()
+	size := min(max(leastCopyWork/workOf(e), c.loop.Outputs/(piecesPerThread*c.threads)), longestPiece)
+	widest := size
+	if at := crosswise(dims, c.src); at > 0 {
+		toFront(dims[1:], at-1)
+		widest = max(crosswiseSide, size/dims[1].N)
+	}
+	c.pieces = 1
+	for i, dim := range dims {
+		limit := min(size, widest)
+		if widest = size; i >= 3 {
+			limit = 1
+		}
+		if c.steps[i] = dim.N; dim.N > limit {
+			count := ceilDiv(dim.N, max(limit, 1))
+			if c.steps[i] = ceilDiv(dim.N, count); c.steps[i] > kernel.Granule {
+				c.steps[i] = ceilDiv(c.steps[i], kernel.Granule) * kernel.Granule
+			}
+			c.pieces *= ceilDiv(dim.N, c.steps[i])
+		}
+		if i < len(dims)-1 {
+			size /= c.steps[i]
+		}
+	}
+}
+
+// workOf estimates the cost of one element.
+func workOf(e *array.Expression) (work int) {
+	for _, step := range e.Steps {
+		if work += step.Type.Size(); step.Op >= expr.Sqrt && step.Op <= expr.Log2 || step.Op == expr.Power {
+			work += mathWork * step.Type.Size()
+		}
+	}
+	return work
+}
+
+// crosswise returns a loop other than the innermost along which some operand is contiguous, or 0.
+func crosswise(dims []plan.Dim, src *array.View) int {
+	e := src.Expression
+	for at := 1; at < len(dims); at++ {
+		for k := range e.Operands {
+			operand := &e.Operands[k]
+			if e.Offset(operand, dims[at].StrideIn(src)) == operand.Type.Size() && e.Offset(operand, dims[0].StrideIn(src)) != 0 {
+				return at
+			}
+		}
+	}
+	return 0
+}
+
+// Work takes pieces. Those that are taken together lie far apart, so that two threads seldom
+// fault on one fresh huge page, which each would clear.
+func (c *copying) Work(queue *parallel.Queue) error {
+	w := borrowWorker(c.loops)
+	defer workers.Put(w)
+	rounds := c.pieces / c.threads
+	for piece, ok := queue.Next(); ok; piece, ok = queue.Next() {
+		if err := c.ctx.Err(); err != nil {
+			return err
+		}
+		if piece < rounds*c.threads {
+			piece = piece%c.threads*rounds + piece/c.threads
+		}
+		c.copyPiece(w.tile, piece)
+	}
+	return nil
+}
+
+func (c *copying) copyPiece(buffer *tile.Buffer, piece int) {
+	to, from := c.dst.Data, c.src.Data
+	lengths, toStrides, fromStrides := [3]int{1, 1, 1}, [3]int{}, [3]int{}
+	for i := range c.loop.Kept {
+		dim, start := &c.loop.Kept[i], 0
+		if c.steps[i] < dim.N {
+			count := ceilDiv(dim.N, c.steps[i])
+			start, piece = piece%count*c.steps[i], piece/count
+		}
+		stride := dim.StrideIn(c.src)
+		to, from = unsafe.Add(to, start*dim.Stride), unsafe.Add(from, start*stride)
+		if i < len(lengths) {
+			lengths[i], toStrides[i], fromStrides[i] = min(c.steps[i], dim.N-start), dim.Stride, stride
+		}
+	}
+	dst, src := tile.Box(to, &lengths, &toStrides), tile.Box(from, &lengths, &fromStrides)
+	buffer.Loops = c.loops
+	buffer.Evaluate(&dst, c.dst.Swapped, c.src.Expression, &src)
 }

@@ -119,7 +119,7 @@ func (j *job) prepare() {
 	switch {
 	case j.Element != j.Input.Type || j.marking != nil && j.marking.AllTies && j.marking.Out.Type != dtype.Bool:
 		need.widest = 16
-	case j.traits.work != j.Input.Type || j.Where.Given() || j.Input.Swapped || j.SkipNaN && j.traits.parts == 2:
+	case j.traits.work != j.Input.Type || j.Where.Given() || j.Input.Swapped || j.Input.Expression != nil || j.SkipNaN && j.traits.parts == 2:
 		need.widest = j.traits.work.Size()
 	}
 	if j.Where.Given() {

@@ -17,6 +17,11 @@ func run[Job any](ctx *backend.Context, job Job, launch func(*device.Queue, Job)
 	return device.Run(ctx.Device.Ordinal(), device.Stream(ctx.Stream), func(q *device.Queue) error { return launch(q, job) })
 }
 
+// Fetch waits for the stream, and copies from the device.
+func (Backend) Fetch(ctx *backend.Context, dst []byte, src unsafe.Pointer) error {
+	return run(ctx, dst, func(q *device.Queue, dst []byte) error { return device.Download(q, dst, device.Ptr(uintptr(src))) })
+}
+
 // Allocate returns device memory for a temporary.
 func (Backend) Allocate(ctx *backend.Context, bytes int) (memory unsafe.Pointer, err error) {
 	err = run(ctx, bytes, func(q *device.Queue, bytes int) error {

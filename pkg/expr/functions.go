@@ -37,6 +37,7 @@ const astype = 0
 var functions = [...]function{
 	{"astype", 1, nil, nil, Cast},
 	{"abs", 1, same, (*Builder).abs, Abs},
+	{"positive", 1, same, (*Builder).itself, Cast},
 	{"negative", 1, notBool, (*Builder).direct, Negative},
 	{"reciprocal", 1, number, (*Builder).reciprocal, Divide},
 	{"square", 1, number, (*Builder).square, Multiply},

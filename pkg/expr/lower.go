@@ -65,6 +65,8 @@ func (b *Builder) truth(holds bool) value {
 
 func (b *Builder) direct(op Op, args arguments) value { return b.do(op, args[0], args[op.Arity()-1]) }
 
+func (b *Builder) itself(_ Op, args arguments) value { return args[0] }
+
 func (b *Builder) square(op Op, args arguments) value { return b.do(op, args[0], args[0]) }
 
 func (b *Builder) abs(op Op, args arguments) value {

@@ -31,11 +31,34 @@ type (
 	Ternary func(dst, condition unsafe.Pointer, a, b Operand, n int)
 )
 
+// At returns the elements from byte i on.
+func (o Operand) At(i int) unsafe.Pointer { return unsafe.Add(o.Data, i&o.Moves) }
+
 // Elementwise are the loops behind the primitives of package expr, by the type of their operands.
+// An unsigned type has no entry where the signed type's loop serves.
 type Elementwise struct {
 	Unary  [expr.OpCount][dtype.Count]Unary
 	Binary [expr.OpCount][dtype.Count]Binary
 	Where  [17]Ternary // by size
 	// Repeat writes each of n elements, stride bytes apart, count times over. It is by size.
 	Repeat [17]func(dst, src unsafe.Pointer, stride, n, count int)
+}
+
+// Constants of the element-wise words.
+var (
+	Signs  [9][Slack]uint8 // by lane size, the top bit of each lane
+	Truths [256]uint64     // the bits of a byte as eight bools
+)
+
+func init() {
+	for size := 1; size < len(Signs); size *= 2 {
+		for top := size - 1; top < Slack; top += size {
+			Signs[size][top] = 0x80
+		}
+	}
+	for set := range Truths {
+		for bit := range 8 {
+			Truths[set] |= uint64(set>>bit&1) << (8 * bit)
+		}
+	}
 }

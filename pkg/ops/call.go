@@ -27,6 +27,9 @@ type Args struct {
 	N       int        // n or k
 	Variant string     // method, mode or ties
 
+	// Formula, if set, is an expression that Describe puts in place of Input.
+	Formula *Formula
+
 	// Origin and Extent are a Partial call's position in the whole array, and that array's shape.
 	Origin, Extent []int
 	// Brackets and DigitBits steer a selection in stages.
@@ -74,6 +77,7 @@ type Call struct {
 	reduction backend.Reduction
 	marking   backend.Marking
 	selection selectionJobs
+	formula   formula
 	space     struct {
 		shape, where, center [array.MaxDims]int
 		out                  [2][array.MaxDims]int
@@ -84,6 +88,11 @@ type Call struct {
 func (c *Call) Describe() error {
 	if c.Op >= OpCount {
 		return fault.New(fault.Value, "unknown operation %d", c.Op)
+	}
+	if c.Formula != nil {
+		if err := c.readFormula(); err != nil {
+			return err
+		}
 	}
 	c.Context.Device, c.WantsZeros = c.Input.Device, false
 	if c.Stage != backend.Whole && operations[c.Op].selects {
@@ -115,6 +124,16 @@ func (c *Call) Run() error {
 	if err != nil {
 		return err
 	}
+	if c.Input.Device != array.CPU && (c.Formula != nil || c.Op >= Evaluate) {
+		return fault.New(fault.Device, "element-wise functions and logsumexp do not run on a GPU")
+	}
+	if c.Formula != nil {
+		return c.runFormula(device)
+	}
+	return c.run(device)
+}
+
+func (c *Call) run(device backend.Backend) error {
 	if !c.Fresh && c.outNeedsShelter() {
 		return c.runSheltered(device)
 	}

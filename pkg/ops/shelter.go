@@ -8,6 +8,9 @@ import (
 // outNeedsShelter reports whether writing Out as results come could spoil an input, or leave
 // Out half written by an error that only the data reveals.
 func (c *Call) outNeedsShelter() bool {
+	if c.Op == Evaluate {
+		return c.evaluationNeedsShelter()
+	}
 	if op := &operations[c.Op]; op.kind.Indexed() && op.skipNaN && c.Input.Type.IsInexact() {
 		return true
 	}

@@ -44,6 +44,8 @@ const (
 	TopK
 	Partition
 	ArgPartition
+	Evaluate
+	LogSumExp
 	OpCount
 )
 
@@ -102,5 +104,8 @@ func init() {
 		TopK:          selection("top_k", describeTopK, runTopK),
 		Partition:     selection("partition", describePartition, runPartition),
 		ArgPartition:  selection("argpartition", describePartition, runPartition),
+
+		Evaluate:  {name: "evaluate", describe: describeEvaluation, run: runEvaluation},
+		LogSumExp: {name: "logsumexp", describe: describeLogSumExp, run: runLogSumExp},
 	}
 }

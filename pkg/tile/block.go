@@ -50,9 +50,10 @@ func (b *Block) highest() uintptr {
 
 // Source is what reading needs to know of an array besides a block.
 type Source struct {
-	End     uintptr // the first address that may be unreadable
-	Type    dtype.Type
-	Swapped bool
+	Expression *array.Expression // if set, blocks have imaginary addresses
+	End        uintptr           // the first address that may be unreadable
+	Type       dtype.Type
+	Swapped    bool
 }
 
 // No system maps memory in smaller pieces than this.
@@ -61,7 +62,7 @@ const pageBytes = 4096
 // SourceOf describes a view that is not empty.
 func SourceOf(v *array.View) Source {
 	_, high := v.Extent()
-	return Source{(uintptr(v.Data) + uintptr(high) + pageBytes - 1) &^ (pageBytes - 1), v.Type, v.Swapped}
+	return Source{v.Expression, (uintptr(v.Data) + uintptr(high) + pageBytes - 1) &^ (pageBytes - 1), v.Type, v.Swapped}
 }
 
 // Source describes a native array of which the block is the whole.

@@ -22,6 +22,7 @@ type Buffer struct {
 	picked  pickKey
 	picking kernel.Picking
 	offsets [groupBytes]int
+	machine *machine // made for the first expression
 }
 
 // NewBuffer returns an empty buffer.
@@ -35,7 +36,9 @@ func (b *Buffer) Read(source *Source, block *Block, as dtype.Type) {
 	size := source.Type.Size()
 	b.Groups, b.Rows, b.Width, b.Type = block.Groups, block.Rows, block.Width, source.Type
 	roomy := block.highest()+kernel.Slack <= source.End
-	if roomy && !source.Swapped && (block.Stride == size || block.Width == 1) {
+	if source.Expression != nil {
+		b.readComputed(source, block, size)
+	} else if roomy && !source.Swapped && (block.Stride == size || block.Width == 1) {
 		b.Data, b.GroupStride, b.RowStride, b.owned = block.Data, block.GroupStride, block.RowStride, false
 	} else {
 		b.gather(block, source.Swapped, roomy)

@@ -5,14 +5,16 @@ import "unsafe"
 // Pluck makes the tile one row of the elements that lie at the given offsets from data.
 func (b *Buffer) Pluck(source *Source, data unsafe.Pointer, offsets []int) {
 	dst := b.Spare()
-	switch source.Type.Size() {
-	case 1:
+	switch size := source.Type.Size(); {
+	case source.Expression != nil:
+		b.pluckComputed(source.Expression, dst, data, offsets)
+	case size == 1:
 		pluck[uint8](dst, data, offsets)
-	case 2:
+	case size == 2:
 		pluck[uint16](dst, data, offsets)
-	case 4:
+	case size == 4:
 		pluck[uint32](dst, data, offsets)
-	case 8:
+	case size == 8:
 		pluck[uint64](dst, data, offsets)
 	default:
 		pluck[[2]uint64](dst, data, offsets)

@@ -14,6 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every function also has this keyword, which no signature shows. See _stages.py.
 _STAGE = ("_stage", "stage", None)
+# The operands of each element-wise function, in order, with their defaults.
+OPERANDS: dict[str, dict[str, Any]] = {}
+ALIASES = {"min": "a_min", "max": "a_max"}
+_OPTIONS = ("out", "where", "dtype", *ALIASES)
 
 
 @overload
@@ -22,11 +26,15 @@ def native(declaration: Function, /) -> Function: ...
 def native(*, pair: type | None = None, axis_lists: bool = False) -> Callable[[Function], Function]: ...
 def native(declaration: Any = None, /, *, pair: type | None = None, axis_lists: bool = False) -> Any:
     """`pair` is the named tuple for two results, and `axis_lists` lets `axis` be a list as well."""
-    fields = {"axis": "axis_or_list"} if axis_lists else {}
 
     def bind(declaration: Function) -> Function:
         name = declaration.__name__
         parameters = list(inspect.signature(declaration).parameters.values())
+        fields = {"axis": "axis_or_list"} if axis_lists else {}
+        if name in _native.FUNCTIONS:
+            OPERANDS[name] = {p.name: p.default for p in parameters if p.name not in _OPTIONS}
+            fields = {operand: f"operand{i}" for i, operand in enumerate(OPERANDS[name])}
+            fields |= dict.fromkeys(ALIASES, "alias")
         # A built-in's signature is the first line of its doc, and cannot hold annotations.
         signature = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
         builtin = _native.bind(

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from ndfold._native import Expression
 from ndfold._types import Array
 
 _PLAIN_ITEMS = frozenset({bool, int, float, complex, np.ndarray})
 
 
 def as_operand(name: str, value: Any) -> Any:
+    if type(value) is Expression:
+        return Expression((value[0], tuple(map(as_term, value[1])), value[2]))
     if name == "where":
         if value is True:
             return value
@@ -23,6 +26,11 @@ def as_operand(name: str, value: Any) -> Any:
     if type(value) is int and name != "a" and not 0 <= value < 2**64:
         return float(value)
     return as_array(name, value)
+
+
+def as_term(value: Any) -> Any:
+    """Convert an operand of an expression. A Python number stays one, since its type is weak."""
+    return value if type(value) in _PLAIN_ITEMS else as_array("an operand", value)
 
 
 def as_output(value: Any) -> Array:

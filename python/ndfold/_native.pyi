@@ -20,6 +20,12 @@ def call(
     On a GPU the arrays are spans, and `allocate(*layout)` returns each result and its address.
     """
 
+FUNCTIONS: dict[str, int]  # the code of each element-wise function
+DTYPES: dict[str, int]
+
+class Expression(tuple[bytes, tuple[Any, ...], int]):
+    """The steps, operands and where_step of ndfold.h, as one argument in place of an input."""
+
 class Span:
     """An array in GPU memory, which `owner` keeps alive. Work enqueued on `stream` sees its values."""
 

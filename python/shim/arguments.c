@@ -16,7 +16,7 @@ static bool may_be_mapped(PyArrayObject *array) {
 }
 
 // Shape and strides are copied, since another thread may reshape the array once the GIL is released.
-static enum outcome describe_array(struct call *call, PyArrayObject *array, ndfold_array *view) {
+enum outcome describe_array(struct call *call, PyArrayObject *array, ndfold_array *view) {
     view->data = PyArray_DATA(array);
     view->dtype = dtype_from_numpy(PyArray_DESCR(array));
     view->ndim = PyArray_NDIM(array);
@@ -62,7 +62,8 @@ static enum outcome take_operand(struct call *call, PyObject *value, enum operan
 }
 
 static enum outcome take_input(struct call *call, PyObject *value, const char *name) {
-    return take_operand(call, value, INPUT, &call->request.input);
+    enum outcome outcome = take_operand(call, value, INPUT, &call->request.input);
+    return outcome == NOT_AN_ARRAY ? take_expression(call, value) : outcome;
 }
 
 static enum outcome take_ranks(struct call *call, PyObject *value, const char *name) {
@@ -276,6 +277,5 @@ converter converter_named(const char *field) {
     for (int i = 0; i < COUNT(converters); i++) {
         if (strcmp(converters[i].field, field) == 0) return converters[i].convert;
     }
-    PyErr_Format(PyExc_ValueError, "a request has no field for the parameter '%s'", field);
-    return NULL;
+    return step_converter_named(field);
 }

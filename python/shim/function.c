@@ -18,6 +18,7 @@ struct function {
     int count, positional_only, positional;
     unsigned required; // one bit for each parameter with no default
     struct parameter parameters[MAX_PARAMETERS];
+    ndfold_step step; // if it is an element-wise function
     struct call defaults;
 };
 
@@ -93,7 +94,7 @@ static inline PyObject *apply(const struct function *function, const struct argu
         if (may_dispatch) return dispatch_in_python(function, arguments);
         return PyErr_Format(PyExc_TypeError, "%s must be an array, not %R", parameter->text, Py_TYPE(value));
     }
-    return run_call(&call, function->pair_type);
+    return call.request.step_count ? run_expression(&call, function->pair_type) : run_call(&call, function->pair_type);
 }
 
 static PyObject *enter(PyObject *holder, PyObject *const *values, Py_ssize_t count, PyObject *keywords) {
@@ -156,7 +157,12 @@ PyObject *bind_function(PyObject *module, PyObject *args) {
     definition->ml_flags = METH_FASTCALL | METH_KEYWORDS;
     bool ok = PyArg_ParseTuple(args, "ssO!iiO", &definition->ml_name, &definition->ml_doc, &PyTuple_Type, &declarations,
                                &function->positional_only, &function->positional, &function->pair_type);
-    ok = ok && (function->defaults.request.op = operation_named(definition->ml_name)) >= 0;
+    ndfold_request *request = &function->defaults.request;
+    if (ok && (function->step.function = function_named(definition->ml_name)) >= 0) {
+        request->op = NDFOLD_EVALUATE, request->steps = &function->step, request->step_count = 1;
+    } else {
+        ok = ok && (request->op = operation_named(definition->ml_name)) >= 0;
+    }
     if (ok && PyTuple_Size(declarations) > MAX_PARAMETERS) {
         PyErr_Format(PyExc_ValueError, "a function has at most %d parameters", MAX_PARAMETERS);
         ok = false;

@@ -31,6 +31,8 @@ struct call {
     ndfold_request request;
     PyObject *out[NDFOLD_MAX_RESULTS];
     PyObject *allocate; // makes the results of a call on a GPU
+    PyObject *expression;                      // the operands of an Expression that stands for the input
+    PyObject *step_arguments[NDFOLD_MAX_ARGS]; // those of an element-wise function
     bool has_correction;
     bool may_be_mapped; // some operand lies in memory that could be a file's
     int64_t axes[NDFOLD_MAX_DIMS], origin[NDFOLD_MAX_DIMS], extent[NDFOLD_MAX_DIMS];
@@ -45,6 +47,7 @@ struct call {
 enum outcome { TAKEN, FAILED, NOT_AN_ARRAY };
 typedef enum outcome (*converter)(struct call *, PyObject *value, const char *name);
 converter converter_named(const char *field);
+enum outcome describe_array(struct call *, PyArrayObject *, ndfold_array *view);
 
 // call.c
 PyObject *run_call(struct call *, PyObject *pair_type);
@@ -57,6 +60,13 @@ PyArray_Descr *dtype_to_numpy(int32_t dtype); // a borrowed reference
 // errors.c
 PyObject *raise_status(int32_t status, const char *message);
 PyObject *import_from(const char *module, const char *name);
+
+// expression.c
+int init_expressions(PyObject *module);
+enum outcome take_expression(struct call *, PyObject *value);
+converter step_converter_named(const char *field);
+int32_t function_named(const char *name); // -1 if it is no element-wise function
+PyObject *run_expression(struct call *, PyObject *pair_type);
 
 // function.c
 int init_functions(void);

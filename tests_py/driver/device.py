@@ -12,6 +12,7 @@ import functools
 import numpy as np
 
 import ndfold
+from ndfold._binding import OPERANDS
 
 
 class OnDevice:
@@ -23,11 +24,20 @@ class OnDevice:
     def __getattr__(self, name):
         return functools.partial(self._call, getattr(ndfold, name))
 
+    def fuse(self, function):
+        return functools.partial(self._call, ndfold.fuse(function))
+
     def _call(self, function, a, *args, **options):
+        if function.__name__ in OPERANDS or hasattr(function, "fuses"):  # every array is an operand
+            if len(args) == len(OPERANDS.get(function.__name__, ())) > 0 and function.__name__ != "astype":
+                *args, options["out"] = args
+            first, args = self._place(a), self._place(tuple(args))
+        else:
+            first = self.device.place(np.asarray(a))
         placed = {key: self._place(options[key]) for key in ("out", "where", "mean") if key in options}
         out = options.get("out")
         try:
-            result = function(self.device.place(np.asarray(a)), *args, **options | placed)
+            result = function(first, *args, **options | placed)
         finally:
             self._copy_back(out, placed.get("out"))
         return self._fetch(result) if out is None else out

@@ -64,7 +64,7 @@ func (r *renderer) expand(call *ast.CallExpr) (string, bool) {
 		return "", false
 	}
 	lane := r.values[types.ExprString(word.X)]
-	m, ok := r.macros[lane][word.Sel.Name]
+	m, ok := r.macros[lane][r.word(word.Sel.Name)]
 	if !ok || len(call.Args) != len(m.params) {
 		return "", false
 	}

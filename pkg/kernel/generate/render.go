@@ -34,7 +34,7 @@ func (r *renderer) render(root ast.Node) string {
 		case nil, *ast.CommentGroup:
 			return false
 		case *ast.SelectorExpr:
-			verbatim[node.Sel] = true
+			verbatim[node.Sel] = r.word(node.Sel.Name) == node.Sel.Name
 		case *ast.KeyValueExpr:
 			verbatim[node.Key] = true
 		}
@@ -85,7 +85,7 @@ func (r *renderer) identifier(name string) (string, bool) {
 	if count, ok := r.counters[name]; ok {
 		return strconv.Itoa(count), true
 	}
-	if _, ok := r.lanes[name]; ok {
+	if _, ok := r.lanes[name]; ok || r.word(name) != name {
 		return r.values[name], true
 	}
 	if decl := r.inlined[name]; decl != nil {
@@ -99,6 +99,14 @@ func (r *renderer) identifier(name string) (string, bool) {
 		return "func" + callee.render(decl.Type.Params) + results + callee.render(decl.Body), true
 	}
 	return name + r.suffix, r.names[name]
+}
+
+// word returns what an instance puts in place of an exported name, as with "Or=Add,Subtract".
+func (r *renderer) word(name string) string {
+	if chosen, ok := r.values[name]; ok && token.IsExported(name) {
+		return chosen
+	}
+	return name
 }
 
 // splitArrays declares one variable for each element, since arrays do not live in registers.

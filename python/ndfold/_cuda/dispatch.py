@@ -13,11 +13,11 @@ from ndfold._cuda.array import DeviceArray, copy_span, upload
 from ndfold._cuda.keeper import keeper
 from ndfold._cuda.libraries import Library, library_of
 from ndfold._errors import DeviceError
-from ndfold._native import Span
+from ndfold._native import Expression, Span
 
 Operand = tuple[Library, Any, Span]
 
-_ON_DEVICE = ("out", "where", "mean")
+_ON_DEVICE = ("out", "where", "mean", "an operand")
 _ARRAY_ARGUMENTS = {*_ON_DEVICE, "q", "kth", "initial"}
 
 
@@ -27,15 +27,18 @@ def gpu_library(value: Any) -> Library | None:
     return library if library and library.is_on_gpu(value) else None
 
 
-def call(function: Callable[..., Any], arguments: dict[str, Any], library: Library) -> Any:
-    """Enqueues a call whose input ``arguments["a"]`` belongs to ``library``."""
+def call(function: Callable[..., Any], arguments: dict[str, Any], library: Library, a: Any) -> Any:
+    """Enqueues a call whose input, or the first GPU array of whose expression, is ``a`` of ``library``."""
     runtime.gpus()
     runtime.prepare_compiler()
-    a = arguments["a"]
-    span = arguments["a"] = library.borrow(a)
+    span = library.borrow(a)
     ordinal, stream = span.ordinal, span.stream
     operands = [(library, a, span)]
-    out = arguments.get("out")
+    out, given = arguments.get("out"), arguments["a"]
+    if type(given) is Expression:
+        arguments["a"] = Expression((given[0], tuple(_term(value, operands) for value in given[1]), given[2]))
+    else:
+        arguments["a"] = span
     for name in arguments.keys() & _ARRAY_ARGUMENTS:
         arguments[name] = _operand(name, arguments[name], operands)
     try:
@@ -47,6 +50,15 @@ def call(function: Callable[..., Any], arguments: dict[str, Any], library: Libra
     if isinstance(result, tuple):
         return tuple.__new__(type(result), [library.adopt(a, part) for part in result])
     return library.adopt(a, result)
+
+
+def _term(value: Any, operands: list[Operand]) -> Any:
+    """Converts an operand of an expression. A scalar stays on the host."""
+    if value is operands[0][1]:
+        return operands[0][2]
+    if not gpu_library(value) and np.ndim(value) == 0:
+        return _host.as_term(value)
+    return _operand("an operand", value, operands)
 
 
 def _operand(name: str, value: Any, operands: list[Operand]) -> Any:

@@ -53,6 +53,32 @@ func FromBits(v i32.Vec) Vec { return v.ToBits().BitsToFloat32() }
 // Splat goes through an integer register, so that a constant needs no scalar float instruction.
 func Splat(x Elem) Vec { return FromBits(i32.Splat(int32(math.Float32bits(x)))) }
 
+func Subtract(a, b Vec) Vec   { return a.Sub(b) }
+func Less(a, b Vec) Mask      { return b.Greater(a) }
+func LessEqual(a, b Vec) Mask { return a.LessEqual(b) }
+func NotEqual(a, b Vec) Mask  { return a.NotEqual(b) }
+
+func Multiply(a, b Vec) Vec { return a.Mul(b) }
+
+func Abs(v Vec) Vec {
+	return v.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[Size]))).AsFloat32x8()
+}
+
+func Negative(v Vec) Vec {
+	return v.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[Size]))).AsFloat32x8()
+}
+
+func FlipSign(v Vec) Vec   { return Negative(v) }
+func Divide(a, b Vec) Vec  { return a.Div(b) }
+func Maximum(a, b Vec) Vec { return a.IfElse(a.Greater(b).Or(a.IsNaN()), b) }
+func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
+
+func Floor(v Vec) Vec { return v.Floor() }
+func Ceil(v Vec) Vec  { return v.Ceil() }
+func Rint(v Vec) Vec  { return v.Round() }
+
+func StoreTruths(p unsafe.Pointer, m Mask) { *(*uint64)(p) = kernel.Truths[m.ToBits()] }
+
 type Mask = archsimd.Mask32x8
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }

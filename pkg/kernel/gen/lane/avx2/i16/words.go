@@ -89,6 +89,31 @@ func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 // LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
 func LoadKey(p unsafe.Pointer) i32.Vec { return i32.ShiftLeft(LoadTerm(p), 32-16) }
 
+func Subtract(a, b Vec) Vec   { return a.Sub(b) }
+func Less(a, b Vec) Mask      { return b.Greater(a) }
+func LessEqual(a, b Vec) Mask { return a.LessEqual(b) }
+func NotEqual(a, b Vec) Mask  { return a.NotEqual(b) }
+
+func Multiply(a, b Vec) Vec { return a.Mul(b) }
+
+func Abs(v Vec) Vec { return WithSign(v, v) }
+
+func Not(v Vec) Vec      { return v.Not() }
+func Negative(v Vec) Vec { return Vec{}.Sub(v) }
+func FlipSign(v Vec) Vec { return v.Xor(*(*Vec)(unsafe.Pointer(&kernel.Signs[Size]))) }
+
+func Maximum(a, b Vec) Vec { return a.Max(b) }
+func Minimum(a, b Vec) Vec { return a.Min(b) }
+
+func StoreTruths(p unsafe.Pointer, m Mask) {
+	pairs := m.ToInt16x16().AsInt8x32().Abs().AsUint32x8().ShiftAllLeft(8).ShiftAllRight(16).BitsToInt32()
+	pairs.GetLo().SaturateToUint16Concat(pairs.GetHi()).StoreArray((*[8]uint16)(p))
+}
+
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x16)(p)).ExtendToInt16().Equal(Vec{})
+}
+
 type Mask = archsimd.Mask16x16
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }

@@ -73,6 +73,32 @@ func Accumulate(sum, lost, x Vec) (Vec, Vec) {
 
 func roundingError(a, b, sum Vec) Vec { return a.Sub(sum.Sub(sum.Sub(a))).Add(b.Sub(sum.Sub(a))) }
 
+func Subtract(a, b Vec) Vec   { return a.Sub(b) }
+func Less(a, b Vec) Mask      { return b.Greater(a) }
+func LessEqual(a, b Vec) Mask { return a.LessEqual(b) }
+func NotEqual(a, b Vec) Mask  { return a.NotEqual(b) }
+
+func Multiply(a, b Vec) Vec { return a.Mul(b) }
+
+func Abs(v Vec) Vec {
+	return v.AsInt64x8().AndNot(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[Size]))).AsFloat64x8()
+}
+
+func Negative(v Vec) Vec {
+	return v.AsInt64x8().Xor(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[Size]))).AsFloat64x8()
+}
+
+func FlipSign(v Vec) Vec   { return Negative(v) }
+func Divide(a, b Vec) Vec  { return a.Div(b) }
+func Maximum(a, b Vec) Vec { return a.IfElse(a.Greater(b).Or(a.IsNaN()), b) }
+func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
+
+func Floor(v Vec) Vec { return v.FloorScaled(0) }
+func Ceil(v Vec) Vec  { return v.CeilScaled(0) }
+func Rint(v Vec) Vec  { return v.RoundScaled(0) }
+
+func StoreTruths(p unsafe.Pointer, m Mask) { *(*uint64)(p) = kernel.Truths[m.ToBits()] }
+
 type Mask = archsimd.Mask64x8
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }

@@ -103,6 +103,31 @@ func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 
 func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
 
+func Subtract(a, b Vec) Vec   { return a.Sub(b) }
+func Less(a, b Vec) Mask      { return b.Greater(a) }
+func LessEqual(a, b Vec) Mask { return a.LessEqual(b) }
+func NotEqual(a, b Vec) Mask  { return a.NotEqual(b) }
+
+func Multiply(a, b Vec) Vec { return a.Mul(b) }
+
+func Abs(v Vec) Vec { return WithSign(v, v) }
+
+func Not(v Vec) Vec      { return v.Not() }
+func Negative(v Vec) Vec { return Vec{}.Sub(v) }
+func FlipSign(v Vec) Vec { return v.Xor(*(*Vec)(unsafe.Pointer(&kernel.Signs[Size]))) }
+
+func Maximum(a, b Vec) Vec { return a.Max(b) }
+func Minimum(a, b Vec) Vec { return a.Min(b) }
+
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x16)(p)).ExtendToInt32().Equal(Vec{})
+}
+
+func StoreTruths(p unsafe.Pointer, m Mask) {
+	set := m.ToBits()
+	*(*uint64)(p), *(*uint64)(unsafe.Add(p, 8)) = kernel.Truths[uint8(set)], kernel.Truths[set>>8]
+}
+
 type Mask = archsimd.Mask32x16
 
 func Greater(a, b Vec) Mask       { return a.Greater(b) }

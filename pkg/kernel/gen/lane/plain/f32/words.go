@@ -46,6 +46,27 @@ func Min(a, b Vec) Vec       { return min(a, b) }
 func ToBits(v Vec) i32.Vec   { return i32.Vec(math.Float32bits(v)) }
 func FromBits(v i32.Vec) Vec { return math.Float32frombits(uint32(v)) }
 
+func Subtract(a, b Vec) Vec   { return a - b }
+func Multiply(a, b Vec) Vec   { return Vec(a * b) }
+func Negative(v Vec) Vec      { return -v }
+func Less(a, b Vec) Mask      { return a < b }
+func LessEqual(a, b Vec) Mask { return a <= b }
+func NotEqual(a, b Vec) Mask  { return a != b }
+
+// StoreTruths writes a bool for each lane.
+func StoreTruths(p unsafe.Pointer, m Mask) { *(*bool)(p) = m }
+
+func Abs(v Vec) Vec       { return Vec(math.Abs(float64(v))) }
+func Floor(v Vec) Vec     { return Vec(math.Floor(float64(v))) }
+func Ceil(v Vec) Vec      { return Vec(math.Ceil(float64(v))) }
+func Rint(v Vec) Vec      { return Vec(math.RoundToEven(float64(v))) }
+func FlipSign(v Vec) Vec  { return -v }
+func Divide(a, b Vec) Vec { return a / b }
+
+// Maximum and Minimum give a NaN if there is one, and b for two zeros.
+func Maximum(a, b Vec) Vec { return Select(a > b || a != a, a, b) }
+func Minimum(a, b Vec) Vec { return Select(a < b || a != a, a, b) }
+
 type Mask = bool
 
 func Greater(a, b Vec) Mask { return a > b }

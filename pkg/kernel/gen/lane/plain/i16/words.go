@@ -8,6 +8,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
+	"math"
 	"unsafe"
 )
 
@@ -66,6 +67,28 @@ func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
 
 // LoadKey reads as many elements as a vector of keys has lanes, each into the top of its lane.
 func LoadKey(p unsafe.Pointer) i32.Vec { return i32.ShiftLeft(LoadTerm(p), 32-16) }
+
+func Subtract(a, b Vec) Vec   { return a - b }
+func Multiply(a, b Vec) Vec   { return Vec(a * b) }
+func Negative(v Vec) Vec      { return -v }
+func Less(a, b Vec) Mask      { return a < b }
+func LessEqual(a, b Vec) Mask { return a <= b }
+func NotEqual(a, b Vec) Mask  { return a != b }
+
+// StoreTruths writes a bool for each lane.
+func StoreTruths(p unsafe.Pointer, m Mask) { *(*bool)(p) = m }
+
+func Abs(v Vec) Vec { return WithSign(v, v) }
+
+func Not(v Vec) Vec        { return ^v }
+func Maximum(a, b Vec) Vec { return max(a, b) }
+func Minimum(a, b Vec) Vec { return min(a, b) }
+
+// FlipSign inverts the top bit, after which unsigned integers order as signed ones.
+func FlipSign(v Vec) Vec { return v ^ math.MinInt16 }
+
+// LoadFalsehoods reads a bool for each lane, and sets the lanes where it is false.
+func LoadFalsehoods(p unsafe.Pointer) Mask { return *(*int8)(p) == 0 }
 
 type Mask = bool
 

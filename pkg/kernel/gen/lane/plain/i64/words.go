@@ -5,6 +5,7 @@ package i64
 import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"math"
 	"unsafe"
 )
 
@@ -92,6 +93,28 @@ func SumLanes(v Vec) int { return int(v) }
 func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
 
 func LoadKey(p unsafe.Pointer) Vec { return *(*Vec)(p) }
+
+func Subtract(a, b Vec) Vec   { return a - b }
+func Multiply(a, b Vec) Vec   { return Vec(a * b) }
+func Negative(v Vec) Vec      { return -v }
+func Less(a, b Vec) Mask      { return a < b }
+func LessEqual(a, b Vec) Mask { return a <= b }
+func NotEqual(a, b Vec) Mask  { return a != b }
+
+// StoreTruths writes a bool for each lane.
+func StoreTruths(p unsafe.Pointer, m Mask) { *(*bool)(p) = m }
+
+func Abs(v Vec) Vec { return WithSign(v, v) }
+
+func Not(v Vec) Vec        { return ^v }
+func Maximum(a, b Vec) Vec { return max(a, b) }
+func Minimum(a, b Vec) Vec { return min(a, b) }
+
+// FlipSign inverts the top bit, after which unsigned integers order as signed ones.
+func FlipSign(v Vec) Vec { return v ^ math.MinInt64 }
+
+// LoadFalsehoods reads a bool for each lane, and sets the lanes where it is false.
+func LoadFalsehoods(p unsafe.Pointer) Mask { return *(*int8)(p) == 0 }
 
 type Mask = bool
 

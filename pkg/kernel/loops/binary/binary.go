@@ -1,0 +1,47 @@
+// Package binary holds the element-wise loops that give two numbers' own type.
+//
+//lane:instances lane=f32,f64 class=dtype.Real Or=Add,Subtract,Multiply,Divide,Maximum,Minimum
+//lane:instances lane=i8,i16,i32,i64 class=dtype.Signed Or=Add,Subtract,Multiply,Maximum,Minimum,And,Or,Xor
+//lane:instances lane=i8,i16,i32,i64 class=dtype.Unsigned Or=Maximum,Minimum
+//lane:instances lane=i8 class=dtype.Boolean Or=And,Or,Xor FlipSign=Truth
+package binary
+
+import (
+	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/expr"
+	"github.com/ndfold/ndfold/pkg/kernel"
+	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
+)
+
+const class = dtype.Unsigned
+
+func init() { kernel.Tiers[lane.Tier].Binary[expr.Or][dtype.Of(class, lane.Size)] = binary }
+
+// binary is dst[i] = a[i] | b[i], or the operation that an instance puts in place of Or.
+func binary(dst unsafe.Pointer, a, b kernel.Operand, n int) {
+	i, end := 0, n*lane.Size
+	for ; i+4*lane.Bytes <= end; i += 4 * lane.Bytes {
+		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+		for k := range 4 { //lane:unroll
+			combine(unsafe.Add(to, k*lane.Bytes), unsafe.Add(x, k*lane.Bytes), unsafe.Add(y, k*lane.Bytes))
+		}
+	}
+	for ; i < end; i += lane.Bytes {
+		combine(unsafe.Add(dst, i), a.At(i), b.At(i))
+	}
+	lane.Leave()
+}
+
+//lane:inline
+func combine(dst, a, b unsafe.Pointer) {
+	x, y := lane.Load(a), lane.Load(b)
+	if class <= dtype.Unsigned {
+		x, y = lane.FlipSign(x), lane.FlipSign(y)
+	}
+	if x = lane.Or(x, y); class == dtype.Unsigned {
+		x = lane.FlipSign(x)
+	}
+	lane.Store(dst, x)
+}

@@ -1,0 +1,100 @@
+"""Expressions as graphs, and their form for the core."""
+
+import itertools
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ndfold import _native
+from ndfold._binding import native
+from ndfold._cuda.array import numpy_dtype
+from ndfold._dtypes import supported
+from ndfold._types import Out
+
+_STEP = struct.Struct("7i")  # an ndfold_step
+_serials = itertools.count()
+
+
+@native
+def evaluate(a: Any, out: Out = None, where: ArrayLike = True) -> Any:
+    """Store the elements of an Expression."""
+
+
+class Leaf:
+    """An array or a scalar that exists. `slot` is where a replay finds its counterpart."""
+
+    __slots__ = ("serial", "slot", "trace", "value")
+
+    def __init__(self, value: Any, trace: object = None, slot: int = -1) -> None:
+        self.value, self.trace, self.slot, self.serial = value, trace, slot, next(_serials)
+
+
+class Step:
+    """An element-wise function of other terms. None stands for a bound that was left out."""
+
+    __slots__ = ("args", "dtype", "function", "serial")
+
+    def __init__(self, name: str, args: list["Term | None"], dtype: Any = None) -> None:
+        self.function, self.args, self.serial = _native.FUNCTIONS[name], args, next(_serials)
+        self.dtype = 0 if dtype is None else _dtype_code(dtype)
+
+
+Term = Leaf | Step
+
+
+def _dtype_code(dtype: Any) -> int:
+    if not np.dtype(dtype).isnative:
+        raise TypeError(f"dtype must be in this machine's byte order, which {np.dtype(dtype)} is not")
+    return _native.DTYPES[supported(dtype).name]
+
+
+class Flat(NamedTuple):
+    """A term as the core takes it. A leaf alone has no steps."""
+
+    steps: bytes
+    leaves: list[Leaf]
+    where_step: int
+
+    def argument(self, convert: Callable[[Any], Any] = lambda value: value) -> Any:
+        values = tuple(convert(leaf.value) for leaf in self.leaves)
+        return _native.Expression((self.steps, values, self.where_step)) if self.steps else values[0]
+
+
+def flatten(root: Term, mask: Step | None = None) -> Flat:
+    """List the steps in the order that they were written, which ends with the root."""
+    waiting = [Step("positive", [root]), mask] if mask else [root]
+    found = set(waiting)
+    while waiting:
+        term = waiting.pop()
+        for arg in term.args if isinstance(term, Step) else ():
+            if arg is not None and arg not in found:
+                found.add(arg)
+                waiting.append(arg)
+    terms = sorted(found, key=lambda term: term.serial)
+    leaves = [term for term in terms if isinstance(term, Leaf)]
+    steps = [term for term in terms if isinstance(term, Step)]
+    numbers = {term: i for i, term in enumerate([None, *leaves, *steps], -1)}
+    packed = (_STEP.pack(s.function, s.dtype, *[*map(numbers.get, s.args), 0, 0, 0, 0][:5]) for s in steps)
+    return Flat(b"".join(packed), leaves, steps.index(mask) + 1 if mask else 0)
+
+
+def shape_of(term: Term) -> tuple[int, ...]:
+    return np.broadcast_shapes(*(tuple(np.shape(leaf.value)) for leaf in flatten(term).leaves))
+
+
+def dtype_of(term: Term) -> np.dtype[Any]:
+    """Ask the core, by evaluating the term on no elements."""
+    dtype: np.dtype[Any] = evaluate(flatten(term).argument(_emptied)).dtype
+    return dtype
+
+
+def _emptied(value: Any) -> Any:
+    if isinstance(value, int | float | complex | np.generic):
+        return value
+    dtype = value.dtype if hasattr(value, "dtype") else np.asarray(value).dtype
+    return np.empty(
+        0, dtype if isinstance(dtype, np.dtype) else numpy_dtype(str(dtype).removeprefix("torch."))
+    )
