@@ -10,15 +10,15 @@ import (
 
 // fold leaves in the worker's states one part of the elements behind a block of outputs.
 func (j *job) fold(w *worker, block *place, part int) error {
-	slots, joined := j.tiling.slots(block), j.tiling.joined
-	pairs := pairing{block.extent[groupSide], joined, block.extent[laneSide]}
+	slots, copies := j.tiling.slots(block), j.tiling.copies
+	pairs := pairing{block.extent[groupSide], copies, block.extent[laneSide]}
 	if j.tiling.along {
 		pairs.width = 1
 	}
 	states := w.states
-	if j.reducer.start(states, slots, j.initial(part)); joined > 1 {
+	if j.reducer.start(states, slots, j.initial(part)); copies > 1 {
 		states = w.spare
-		j.reducer.start(states, slots*joined, nil)
+		j.reducer.start(states, slots*copies, nil)
 	}
 	if j.Center.Given() {
 		j.readCenter(w, block, states, pairs)
@@ -27,11 +27,11 @@ func (j *job) fold(w *worker, block *place, part int) error {
 		if err := j.pass(w, block, part, states, pass > 1); err != nil {
 			return err
 		}
-		if j.reducer.settle(states, slots*joined, pass < mostPasses) {
+		if j.reducer.settle(states, slots*copies, pass < mostPasses) {
 			break
 		}
 	}
-	if joined > 1 {
+	if copies > 1 {
 		if j.Kind.Indexed() {
 			unjoinIndices(states, pairs)
 		}
@@ -42,7 +42,7 @@ func (j *job) fold(w *worker, block *place, part int) error {
 
 // pass steps states through each tile of a part, or until nothing can change them.
 func (j *job) pass(w *worker, block *place, part int, states *kernel.States, again bool) error {
-	decided, slots, alone := 0, j.tiling.slots(block)*j.tiling.joined, j.tiling.blocks.size == 1
+	decided, slots, alone := 0, j.tiling.slots(block)*j.tiling.copies, j.tiling.blocks.size == 1
 	for i, end := j.partTiles(part); i < end; i++ {
 		if err := j.ctx.Err(); err != nil {
 			return err
@@ -74,7 +74,11 @@ func (j *job) step(t *kernel.Tile, states *kernel.States, again bool) {
 	if j.traits.parts == 2 {
 		t.Width, t.Pitch = 2*t.Width, 2*t.Pitch
 	}
-	j.reducer.step(states, t, j.tiling.along, again)
+	along := j.tiling.alongRows()
+	if !along && t.Pitch == t.Width && t.GroupStride == t.Width*j.traits.work.Size()/max(j.traits.parts, 1) {
+		t.Groups, t.Width = 1, t.Groups*t.Width
+	}
+	j.reducer.step(states, t, along, again)
 }
 
 // stepJoined takes several narrow rows as one wide row, and those left over as a shorter one.

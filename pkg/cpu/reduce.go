@@ -146,7 +146,7 @@ func (j *job) split() {
 		return
 	}
 	j.parts = max(1, min(j.chunks()/t.blocks.size, t.tiles.size,
-		j.loop.Length/(t.joined*j.perState), savedBytes/(t.blocks.size*j.savedPitch)))
+		j.loop.Length/(t.copies*j.perState), savedBytes/(t.blocks.size*j.savedPitch)))
 	if bytes := j.parts * t.blocks.size * j.savedPitch; j.parts > 1 && len(j.saved) < bytes {
 		j.saved = make([]byte, bytes)
 	}

@@ -53,7 +53,7 @@ func (r *summer) prepare(job *backend.Reduction, loops *kernel.Tables, length in
 	case work == dtype.Int64 && !r.integers && gaps == kernel.NoGaps && job.Initial.Imag() == 0:
 		r.sum = &loops.RealSum
 	default:
-		if !r.integers && (work != dtype.BFloat16 || gaps == kernel.Masked || job.Result.Size() > 4) {
+		if !r.integers && (work.Size() != 2 || work.IsInteger() || gaps == kernel.Masked || job.Result.Size() > 4) {
 			work = floatWork(work, job.Result)
 		}
 		if job.Initial.Imag() != 0 {

@@ -22,6 +22,8 @@ const (
 	joinedWidth = 64
 	// Joining pays once a joined slot sees this many rows, since the slots must then be merged.
 	rowsToJoin = 64
+	// The same for the columns of short reduced rows, whose other cost is finishing each row.
+	rowsToSpan, longestSpanned = 32, 1024
 	// A copy stays in the first-level cache, unless that would leave too short runs to stream.
 	copyBytes, streamedCopyBytes = 16 << 10, 64 << 10
 	// States stay in the first-level cache when slices are so short that states are most of the traffic.
@@ -56,6 +58,7 @@ type demands struct {
 type tiling struct {
 	along  bool // lanes run along a reduced loop; otherwise each lane is an output
 	joined int  // this many rows count as one wide row; 1 for none
+	copies int  // the states behind each output: one for each joined row, or each spanned column
 	first  place
 	blocks grid
 	tiles  grid
@@ -88,6 +91,9 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 		for t.joined*lane.N < joinedWidth && t.joined*rowGranule*2 <= reduced[0].N {
 			t.joined *= 2
 		}
+	}
+	if t.copies = t.joined; t.along && spannable(lane, reduced, need) {
+		t.copies = lane.N
 	}
 	t.size(loop, need)
 
@@ -141,6 +147,12 @@ func joinable(loop *plan.Loop, need *demands) bool {
 	}
 	columns, rows := &loop.Kept[0], &loop.Reduced[0]
 	return columns.N < joinedWidth && rows.Stride == columns.N*columns.Stride && rows.N*columns.N >= rowsToJoin*joinedWidth*need.weight
+}
+
+// spannable reports whether a reduced lane side is short and has many rows, so that it is
+// cheaper to go across the rows and merge the columns once.
+func spannable(lane *plan.Dim, rows []plan.Dim, need *demands) bool {
+	return need.join && !need.ordered && len(rows) > 0 && lane.N*need.size <= longestSpanned && rows[0].N >= rowsToSpan*need.weight
 }
 
 // chooseLanes returns the innermost loop that is long enough for vectors, or else the longest.
@@ -202,18 +214,20 @@ func (t *tiling) size(loop *plan.Loop, need *demands) {
 	total := loop.Outputs * loop.Length
 	budget = min(budget, max(total/leastChunks, chunkElements(need.size)))
 
-	slots := need.slots / t.joined
+	slots := need.slots / t.copies
 	if loop.Length <= shortSlice {
 		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
 	}
-	if loop.Length < leastChunks*elementsPerState*need.weight && total > chunkElements(need.size) {
+	if loop.Length < leastChunks*elementsPerState*need.weight*t.copies && total > chunkElements(need.size) {
 		// Slices this short are not split, so the threads must find their chunks among the outputs.
 		slots = min(slots, max(loop.Outputs/leastChunks, 1024/need.size/max(t.slotsPerRun(loop), 1), 1))
 	}
 
 	granule := [noSide]int{groupSide: 1, rowSide: rowGranule * t.joined, laneSide: laneGranule}
-	if t.along {
+	if t.alongRows() {
 		granule[rowSide] = 1
+	} else if t.along {
+		granule[laneSide] = lane.n
 	}
 	for side := range t.sides {
 		t.sides[side].step = max(min(t.sides[side].n, granule[side]), 1)
@@ -239,6 +253,9 @@ func (t *tiling) slotsPerRun(loop *plan.Loop) int {
 	}
 	return min(loop.Length, 1)
 }
+
+// alongRows reports whether the loops fold each row into one state.
+func (t *tiling) alongRows() bool { return t.along && t.copies == 1 }
 
 // slots returns the number of outputs in a block.
 func (t *tiling) slots(at *place) int {

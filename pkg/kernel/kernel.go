@@ -46,6 +46,18 @@ func RowBlock(b, rows int) (first, count, spacing int) {
 	return 8 * whole, rows & 7, 1
 }
 
+// Streams cuts the first whole vectors of a row, of step bytes each, into blocks of count. The
+// vectors of a block lie apart bytes from each other, and the next block starts advance bytes on,
+// until end. A long row is read as several streams; a short one in order, since the hardware
+// follows only one stream in a page.
+func Streams(whole, step, count int) (apart, advance, end int) {
+	stream := whole / count * step
+	if stream >= 4096 {
+		return stream, step, stream
+	}
+	return step, count * step, count * stream
+}
+
 // Gaps says which elements a loop leaves out.
 type Gaps int
 

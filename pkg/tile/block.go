@@ -79,7 +79,7 @@ func Move(dst, src *Block, size int) {
 	case dst.Stride == size && src.Stride == size && src.Width*size > 16:
 		for group := range src.Groups {
 			for row := range src.Rows {
-				copy(Bytes(dst.row(group, row), src.Width*size), Bytes(src.row(group, row), src.Width*size))
+				copyRun(Bytes(dst.row(group, row), src.Width*size), Bytes(src.row(group, row), src.Width*size))
 			}
 		}
 	case size == 1:
@@ -93,6 +93,16 @@ func Move(dst, src *Block, size int) {
 	default:
 		move[[2]uint64](dst, src)
 	}
+}
+
+// copyRun stays under the size from which Go uses REP MOVSB, which is slower than vectors on AMD.
+func copyRun(dst, src []byte) {
+	const piece = 1920
+	for len(src) > piece {
+		copy(dst, src[:piece])
+		dst, src = dst[piece:], src[piece:]
+	}
+	copy(dst, src)
 }
 
 func move[T any](dst, src *Block) {

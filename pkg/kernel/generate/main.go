@@ -44,6 +44,7 @@ var laneTypes = []laneType{
 	{"i8", "Int8", "Int8", 1}, {"i16", "Int16", "Int16", 2}, {"i32", "Int32", "Int32", 4}, {"i64", "Int64", "Int64", 8},
 	{"u8", "Uint8", "Uint8", 1}, {"u16", "Uint16", "Uint16", 2}, {"u32", "Uint32", "Uint32", 4}, {"u64", "Uint64", "Uint64", 8},
 	{"b8", "Bool", "Uint8", 1}, {"bf16", "BFloat16", "Uint16", 2}, {"f32", "Float32", "Float32", 4}, {"f64", "Float64", "Float64", 8},
+	{"f16", "Float16", "Uint16", 2},
 	{"r64", "Int64", "Int64", 8}, // int64 that is read as float64
 }
 

@@ -26,7 +26,7 @@ var groups = strings.NewReplacer(
 	"x86", "avx2 avx512",
 	"ints", "i8 i16 i32 i64",
 	"floats", "f32 f64",
-	"stored", "b8 u8 u16 u32 u64 bf16 r64",
+	"stored", "b8 u8 u16 u32 u64 f16 bf16 r64",
 )
 
 func readVocabulary(folder string) (words vocabulary) {

@@ -276,3 +276,42 @@ func FromInts(v i64.Vec) Vec {
 //lane:for avx512: f64
 
 func FromInts(v i64.Vec) Vec { return v.ConvertToFloat64() }
+
+//lane:for plain: f16
+
+// LoadTerm gives float16 elements times 2**-112, which is what their bits mean as float32.
+func LoadTerm(p unsafe.Pointer) f32.Vec { return dtype.Float16Value(*(*Elem)(p)) * 0x1p-112 }
+
+//lane:for avx2: f16
+
+// The three bits above the exponent are set only to make infinities and NaN.
+func LoadTerm(p unsafe.Pointer) f32.Vec {
+	v := archsimd.LoadInt16x8Array((*[8]int16)(p)).ExtendToInt32().ShiftAllLeft(13)
+	exponent, above := archsimd.LoadInt32x8Array((*[8]int32)(unsafe.Pointer(&kernel.HalfBits[0]))), archsimd.LoadInt32x8Array((*[8]int32)(unsafe.Pointer(&kernel.HalfBits[1])))
+	return v.AndNot(above).Or(v.And(exponent).Equal(exponent).ToInt32x8().And(above)).AsFloat32x8()
+}
+
+//lane:for avx512: f16
+
+func LoadTerm(p unsafe.Pointer) f32.Vec {
+	v := archsimd.LoadInt16x16Array((*[16]int16)(p)).ExtendToInt32().ShiftAllLeft(13)
+	exponent, above := archsimd.LoadInt32x16Array(&kernel.HalfBits[0]), archsimd.LoadInt32x16Array(&kernel.HalfBits[1])
+	return v.Or(above).IfElse(v.And(exponent).Equal(exponent), v.AndNot(above)).AsFloat32x16()
+}
+
+//lane:for all: f16
+
+// Rescale undoes the factor of LoadTerm on a total.
+func Rescale(v f64.Vec) f64.Vec { return f64.Mul(v, f64.Load(unsafe.Pointer(&kernel.HalfScale))) }
+
+//lane:for all: bf16 f32 r64
+
+func Rescale(v f64.Vec) f64.Vec { return v }
+
+//lane:for all: i8 i16 i32 u8 u16 u32
+
+func Rescale(v i64.Vec) i64.Vec { return v }
+
+//lane:for all: i64 f64
+
+func Rescale(v Vec) Vec { return v }

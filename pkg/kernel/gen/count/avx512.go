@@ -23,38 +23,38 @@ func init() {
 func along_i8_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := archsimd.BroadcastInt8x64(i8.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / 4 * i8.Bytes
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i8.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 					return archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).And(magnitude).Equal(i8.Zero())
 				}(p, magnitude))
@@ -133,38 +133,38 @@ func init() {
 func along_i16_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := archsimd.BroadcastInt16x32(i16.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i16.Lanes
-	stream := whole / 4 * i16.Bytes
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i16.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 					return archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).And(magnitude).Equal(i16.Zero())
 				}(p, magnitude))
@@ -227,38 +227,38 @@ func init() {
 func along_i32_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := archsimd.BroadcastInt32x16(i32.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i32.Lanes
-	stream := whole / 4 * i32.Bytes
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i32.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 					return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).And(magnitude).Equal(i32.Zero())
 				}(p, magnitude))
@@ -313,38 +313,38 @@ func init() {
 func along_i64_avx512(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := archsimd.BroadcastInt64x8(i64.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i64.Lanes
-	stream := whole / 4 * i64.Bytes
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i64.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 					return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).And(magnitude).Equal(i64.Zero())
 				}(p, magnitude))

@@ -20,38 +20,38 @@ func init() {
 func along_i8_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := i8.Splat(i8.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i8.Lanes
-	stream := whole / 4 * i8.Bytes
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 							return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i8.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				zeros += i8.Count(func(p unsafe.Pointer, magnitude i8.Vec) i8.Mask {
 					return i8.Equal(i8.And(i8.Load(p), magnitude), i8.Zero())
 				}(p, magnitude))
@@ -102,38 +102,38 @@ func init() {
 func along_i16_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := i16.Splat(i16.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i16.Lanes
-	stream := whole / 4 * i16.Bytes
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 							return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i16.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				zeros += i16.Count(func(p unsafe.Pointer, magnitude i16.Vec) i16.Mask {
 					return i16.Equal(i16.And(i16.Load(p), magnitude), i16.Zero())
 				}(p, magnitude))
@@ -184,38 +184,38 @@ func init() {
 func along_i32_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := i32.Splat(i32.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i32.Lanes
-	stream := whole / 4 * i32.Bytes
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 							return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i32.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				zeros += i32.Count(func(p unsafe.Pointer, magnitude i32.Vec) i32.Mask {
 					return i32.Equal(i32.And(i32.Load(p), magnitude), i32.Zero())
 				}(p, magnitude))
@@ -266,38 +266,38 @@ func init() {
 func along_i64_plain(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := i64.Splat(i64.Elem(magnitudeBits))
 	whole := (t.Width - 1) / i64.Lanes
-	stream := whole / 4 * i64.Bytes
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				switch {
 				default:
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
-						}(unsafe.Add(p, 0*stream), magnitude))
+						}(unsafe.Add(p, 0*apart), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
-						}(unsafe.Add(p, 1*stream), magnitude))
+						}(unsafe.Add(p, 1*apart), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
-						}(unsafe.Add(p, 2*stream), magnitude))
+						}(unsafe.Add(p, 2*apart), magnitude))
 					}
 					{
 						zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 							return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
-						}(unsafe.Add(p, 3*stream), magnitude))
+						}(unsafe.Add(p, 3*apart), magnitude))
 					}
 				}
 			}
 			last := unsafe.Add(start, whole*i64.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, whole&^3*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				zeros += i64.Count(func(p unsafe.Pointer, magnitude i64.Vec) i64.Mask {
 					return i64.Equal(i64.And(i64.Load(p), magnitude), i64.Zero())
 				}(p, magnitude))

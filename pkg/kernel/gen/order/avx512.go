@@ -24,7 +24,7 @@ func across_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt8x64(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_false_avx512 && k < 0 {
 			k = lowest_i8_i8_Integer_false_avx512 - k
@@ -37,9 +37,13 @@ func across_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i8_i8_Integer_false_avx512
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Integer_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Integer_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Integer_false_avx512 {
+				first, spacing = b*block_i8_i8_Integer_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_false_avx512 {
@@ -358,7 +362,8 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Integer_false_avx512*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_false_avx512)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_false_avx512 && k < 0 {
 			k = lowest_i8_i8_Integer_false_avx512 - k
@@ -392,55 +397,9 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_false_avx512 {
-					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_i8_Integer_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i8_i8_Integer_false_avx512 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i8.Vec{})
-			for p := unsafe.Add(start, streams_i8_i8_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_false_avx512 {
-						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-						if class_i8_i8_Integer_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i8_i8_Integer_false_avx512 == kernel.Truth {
-							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -468,7 +427,7 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -492,7 +451,7 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -516,7 +475,7 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -540,7 +499,7 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -548,7 +507,53 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_false_avx512*streams_i8_i8_Integer_false_avx512*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_avx512 {
+						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_false_avx512 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_avx512 {
+					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Integer_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Integer_false_avx512 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i8.Vec{})))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Integer_false_avx512 {
 					return i8.WithSign(i8.ToBits(x).And(magnitude), i8.ToBits(x))
@@ -578,23 +583,23 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x64(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Integer_false_avx512 - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Integer_false_avx512 - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Integer_false_avx512 - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -717,7 +722,7 @@ func across_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt8x64(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_true_avx512 && k < 0 {
 			k = lowest_i8_i8_Integer_true_avx512 - k
@@ -730,9 +735,13 @@ func across_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i8_i8_Integer_true_avx512
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Integer_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Integer_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Integer_true_avx512 {
+				first, spacing = b*block_i8_i8_Integer_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_true_avx512 {
@@ -1051,7 +1060,8 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Integer_true_avx512*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_true_avx512)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_true_avx512 && k < 0 {
 			k = lowest_i8_i8_Integer_true_avx512 - k
@@ -1085,55 +1095,9 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_true_avx512 {
-					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_i8_Integer_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i8_i8_Integer_true_avx512 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i8.Vec{})
-			for p := unsafe.Add(start, streams_i8_i8_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_true_avx512 {
-						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-						if class_i8_i8_Integer_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i8_i8_Integer_true_avx512 == kernel.Truth {
-							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -1161,7 +1125,7 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1185,7 +1149,7 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1209,7 +1173,7 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1233,7 +1197,7 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -1241,7 +1205,53 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_true_avx512*streams_i8_i8_Integer_true_avx512*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_avx512 {
+						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_true_avx512 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_avx512 {
+					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Integer_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Integer_true_avx512 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i8.Vec{})))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Integer_true_avx512 {
 					return i8.WithSign(i8.ToBits(x).And(magnitude), i8.ToBits(x))
@@ -1271,23 +1281,23 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x64(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Integer_true_avx512 - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Integer_true_avx512 - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Integer_true_avx512 - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -1410,7 +1420,7 @@ func across_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt8x64(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_false_avx512 && k < 0 {
 			k = lowest_i8_i8_Truth_false_avx512 - k
@@ -1423,9 +1433,13 @@ func across_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return lowest_i8_i8_Truth_false_avx512
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Truth_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Truth_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Truth_false_avx512 {
+				first, spacing = b*block_i8_i8_Truth_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_false_avx512 {
@@ -1744,7 +1758,8 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Truth_false_avx512*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_false_avx512)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_false_avx512 && k < 0 {
 			k = lowest_i8_i8_Truth_false_avx512 - k
@@ -1778,55 +1793,9 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_false_avx512 {
-					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_i8_Truth_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i8_i8_Truth_false_avx512 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i8.Vec{})
-			for p := unsafe.Add(start, streams_i8_i8_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_false_avx512 {
-						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-						if class_i8_i8_Truth_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i8_i8_Truth_false_avx512 == kernel.Truth {
-							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -1854,7 +1823,7 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1878,7 +1847,7 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1902,7 +1871,7 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1926,7 +1895,7 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -1934,7 +1903,53 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_false_avx512*streams_i8_i8_Truth_false_avx512*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_avx512 {
+						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_false_avx512 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_avx512 {
+					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Truth_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Truth_false_avx512 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i8.Vec{})))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Truth_false_avx512 {
 					return i8.WithSign(i8.ToBits(x).And(magnitude), i8.ToBits(x))
@@ -1964,23 +1979,23 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x64(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Truth_false_avx512 - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Truth_false_avx512 - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Truth_false_avx512 - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -2103,7 +2118,7 @@ func across_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt8x64(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt8x64(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_true_avx512 && k < 0 {
 			k = lowest_i8_i8_Truth_true_avx512 - k
@@ -2116,9 +2131,13 @@ func across_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		return lowest_i8_i8_Truth_true_avx512
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Truth_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Truth_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Truth_true_avx512 {
+				first, spacing = b*block_i8_i8_Truth_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_true_avx512 {
@@ -2437,7 +2456,8 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Truth_true_avx512*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_true_avx512)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_true_avx512 && k < 0 {
 			k = lowest_i8_i8_Truth_true_avx512 - k
@@ -2471,55 +2491,9 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_true_avx512 {
-					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-					if class_i8_i8_Truth_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i8_i8_Truth_true_avx512 == kernel.Truth {
-						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i8.Vec{})
-			for p := unsafe.Add(start, streams_i8_i8_Truth_true_avx512*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_true_avx512 {
-						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
-						if class_i8_i8_Truth_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i8_i8_Truth_true_avx512 == kernel.Truth {
-							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -2547,7 +2521,7 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2571,7 +2545,7 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2595,7 +2569,7 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2619,7 +2593,7 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -2627,7 +2601,53 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_true_avx512*streams_i8_i8_Truth_true_avx512*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_avx512 {
+						return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_true_avx512 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_avx512 {
+					return i8.FromBits(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Truth_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Truth_true_avx512 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x64().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i8.Vec{})))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Truth_true_avx512 {
 					return i8.WithSign(i8.ToBits(x).And(magnitude), i8.ToBits(x))
@@ -2657,23 +2677,23 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x64(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Truth_true_avx512 - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Truth_true_avx512 - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i8_i8_Truth_true_avx512 - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -2796,7 +2816,7 @@ func across_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt16x32(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_false_avx512 && k < 0 {
 			k = lowest_i16_i16_Integer_false_avx512 - k
@@ -2809,9 +2829,13 @@ func across_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 		return lowest_i16_i16_Integer_false_avx512
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Integer_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Integer_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Integer_false_avx512 {
+				first, spacing = b*block_i16_i16_Integer_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_false_avx512 {
@@ -3114,7 +3138,8 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Integer_false_avx512*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_false_avx512)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_false_avx512 && k < 0 {
 			k = lowest_i16_i16_Integer_false_avx512 - k
@@ -3148,55 +3173,9 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_false_avx512 {
-					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-					if class_i16_i16_Integer_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i16_i16_Integer_false_avx512 == kernel.Truth {
-						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i16.Vec{})
-			for p := unsafe.Add(start, streams_i16_i16_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_false_avx512 {
-						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-						if class_i16_i16_Integer_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i16_i16_Integer_false_avx512 == kernel.Truth {
-							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -3224,7 +3203,7 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3248,7 +3227,7 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3272,7 +3251,7 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3296,7 +3275,7 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -3304,7 +3283,53 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_false_avx512*streams_i16_i16_Integer_false_avx512*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx512 {
+						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_false_avx512 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_avx512 {
+					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_false_avx512 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i16.Vec{})))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Integer_false_avx512 {
 					return i16.WithSign(i16.ToBits(x).And(magnitude), i16.ToBits(x))
@@ -3334,23 +3359,23 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x32(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Integer_false_avx512 - 2 - 0) * stream
+							from = (streams_i16_i16_Integer_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Integer_false_avx512 - 2 - 1) * stream
+							from = (streams_i16_i16_Integer_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Integer_false_avx512 - 2 - 2) * stream
+							from = (streams_i16_i16_Integer_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -3473,7 +3498,7 @@ func across_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt16x32(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_true_avx512 && k < 0 {
 			k = lowest_i16_i16_Integer_true_avx512 - k
@@ -3486,9 +3511,13 @@ func across_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i16_i16_Integer_true_avx512
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Integer_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Integer_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Integer_true_avx512 {
+				first, spacing = b*block_i16_i16_Integer_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_true_avx512 {
@@ -3791,7 +3820,8 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Integer_true_avx512*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_true_avx512)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_true_avx512 && k < 0 {
 			k = lowest_i16_i16_Integer_true_avx512 - k
@@ -3825,55 +3855,9 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_true_avx512 {
-					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-					if class_i16_i16_Integer_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i16_i16_Integer_true_avx512 == kernel.Truth {
-						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i16.Vec{})
-			for p := unsafe.Add(start, streams_i16_i16_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_true_avx512 {
-						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-						if class_i16_i16_Integer_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i16_i16_Integer_true_avx512 == kernel.Truth {
-							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -3901,7 +3885,7 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3925,7 +3909,7 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3949,7 +3933,7 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3973,7 +3957,7 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -3981,7 +3965,53 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_true_avx512*streams_i16_i16_Integer_true_avx512*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx512 {
+						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_true_avx512 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_avx512 {
+					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_true_avx512 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i16.Vec{})))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Integer_true_avx512 {
 					return i16.WithSign(i16.ToBits(x).And(magnitude), i16.ToBits(x))
@@ -4011,23 +4041,23 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x32(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Integer_true_avx512 - 2 - 0) * stream
+							from = (streams_i16_i16_Integer_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Integer_true_avx512 - 2 - 1) * stream
+							from = (streams_i16_i16_Integer_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Integer_true_avx512 - 2 - 2) * stream
+							from = (streams_i16_i16_Integer_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -4150,7 +4180,7 @@ func across_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt16x32(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_false_avx512 && k < 0 {
 			k = lowest_i16_i16_Float_false_avx512 - k
@@ -4163,9 +4193,13 @@ func across_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i16_i16_Float_false_avx512
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Float_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Float_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Float_false_avx512 {
+				first, spacing = b*block_i16_i16_Float_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_false_avx512 {
@@ -4468,7 +4502,8 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Float_false_avx512*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_false_avx512)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_false_avx512 && k < 0 {
 			k = lowest_i16_i16_Float_false_avx512 - k
@@ -4502,55 +4537,9 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Float_false_avx512 {
-					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-					if class_i16_i16_Float_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i16_i16_Float_false_avx512 == kernel.Truth {
-						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i16.Vec{})
-			for p := unsafe.Add(start, streams_i16_i16_Float_false_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Float_false_avx512 {
-						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-						if class_i16_i16_Float_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i16_i16_Float_false_avx512 == kernel.Truth {
-							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -4578,7 +4567,7 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4602,7 +4591,7 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4626,7 +4615,7 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4650,7 +4639,7 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -4658,7 +4647,53 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Float_false_avx512*streams_i16_i16_Float_false_avx512*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx512 {
+						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_false_avx512 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_avx512 {
+					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_false_avx512 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i16.Vec{})))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Float_false_avx512 {
 					return i16.WithSign(i16.ToBits(x).And(magnitude), i16.ToBits(x))
@@ -4688,23 +4723,23 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x32(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Float_false_avx512 - 2 - 0) * stream
+							from = (streams_i16_i16_Float_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Float_false_avx512 - 2 - 1) * stream
+							from = (streams_i16_i16_Float_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Float_false_avx512 - 2 - 2) * stream
+							from = (streams_i16_i16_Float_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -4827,7 +4862,7 @@ func across_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt16x32(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_true_avx512 && k < 0 {
 			k = lowest_i16_i16_Float_true_avx512 - k
@@ -4840,9 +4875,13 @@ func across_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i16_i16_Float_true_avx512
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Float_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Float_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Float_true_avx512 {
+				first, spacing = b*block_i16_i16_Float_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_true_avx512 {
@@ -5145,7 +5184,8 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Float_true_avx512*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_true_avx512)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_true_avx512 && k < 0 {
 			k = lowest_i16_i16_Float_true_avx512 - k
@@ -5179,55 +5219,9 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Float_true_avx512 {
-					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-					if class_i16_i16_Float_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i16_i16_Float_true_avx512 == kernel.Truth {
-						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i16.Vec{})
-			for p := unsafe.Add(start, streams_i16_i16_Float_true_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Float_true_avx512 {
-						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-						if class_i16_i16_Float_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i16_i16_Float_true_avx512 == kernel.Truth {
-							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -5255,7 +5249,7 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5279,7 +5273,7 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5303,7 +5297,7 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5327,7 +5321,7 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -5335,7 +5329,53 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Float_true_avx512*streams_i16_i16_Float_true_avx512*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx512 {
+						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_true_avx512 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_avx512 {
+					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_true_avx512 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i16.Vec{})))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Float_true_avx512 {
 					return i16.WithSign(i16.ToBits(x).And(magnitude), i16.ToBits(x))
@@ -5365,23 +5405,23 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x32(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Float_true_avx512 - 2 - 0) * stream
+							from = (streams_i16_i16_Float_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Float_true_avx512 - 2 - 1) * stream
+							from = (streams_i16_i16_Float_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Float_true_avx512 - 2 - 2) * stream
+							from = (streams_i16_i16_Float_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -5504,7 +5544,7 @@ func across_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt32x16(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_false_avx512 && k < 0 {
 			k = lowest_i32_i32_Integer_false_avx512 - k
@@ -5517,9 +5557,13 @@ func across_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 		return lowest_i32_i32_Integer_false_avx512
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Integer_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Integer_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Integer_false_avx512 {
+				first, spacing = b*block_i32_i32_Integer_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_false_avx512 {
@@ -5814,7 +5858,8 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Integer_false_avx512*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_false_avx512)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_false_avx512 && k < 0 {
 			k = lowest_i32_i32_Integer_false_avx512 - k
@@ -5848,55 +5893,9 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_false_avx512 {
-					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-					if class_i32_i32_Integer_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i32_i32_Integer_false_avx512 == kernel.Truth {
-						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i32.Vec{})
-			for p := unsafe.Add(start, streams_i32_i32_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_false_avx512 {
-						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-						if class_i32_i32_Integer_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i32_i32_Integer_false_avx512 == kernel.Truth {
-							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -5924,7 +5923,7 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -5948,7 +5947,7 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -5972,7 +5971,7 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -5996,7 +5995,7 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -6004,7 +6003,53 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_false_avx512*streams_i32_i32_Integer_false_avx512*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx512 {
+						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_false_avx512 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_avx512 {
+					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_false_avx512 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i32.Vec{})))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Integer_false_avx512 {
 					return i32.WithSign(i32.ToBits(x).And(magnitude), i32.ToBits(x))
@@ -6034,23 +6079,23 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x16(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Integer_false_avx512 - 2 - 0) * stream
+							from = (streams_i32_i32_Integer_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Integer_false_avx512 - 2 - 1) * stream
+							from = (streams_i32_i32_Integer_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Integer_false_avx512 - 2 - 2) * stream
+							from = (streams_i32_i32_Integer_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -6173,7 +6218,7 @@ func across_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt32x16(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_true_avx512 && k < 0 {
 			k = lowest_i32_i32_Integer_true_avx512 - k
@@ -6186,9 +6231,13 @@ func across_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i32_i32_Integer_true_avx512
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Integer_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Integer_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Integer_true_avx512 {
+				first, spacing = b*block_i32_i32_Integer_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_true_avx512 {
@@ -6483,7 +6532,8 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Integer_true_avx512*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_true_avx512)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_true_avx512 && k < 0 {
 			k = lowest_i32_i32_Integer_true_avx512 - k
@@ -6517,55 +6567,9 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_true_avx512 {
-					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-					if class_i32_i32_Integer_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i32_i32_Integer_true_avx512 == kernel.Truth {
-						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i32.Vec{})
-			for p := unsafe.Add(start, streams_i32_i32_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_true_avx512 {
-						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-						if class_i32_i32_Integer_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i32_i32_Integer_true_avx512 == kernel.Truth {
-							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -6593,7 +6597,7 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -6617,7 +6621,7 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -6641,7 +6645,7 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -6665,7 +6669,7 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -6673,7 +6677,53 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_true_avx512*streams_i32_i32_Integer_true_avx512*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx512 {
+						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_true_avx512 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_avx512 {
+					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_true_avx512 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i32.Vec{})))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Integer_true_avx512 {
 					return i32.WithSign(i32.ToBits(x).And(magnitude), i32.ToBits(x))
@@ -6703,23 +6753,23 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x16(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Integer_true_avx512 - 2 - 0) * stream
+							from = (streams_i32_i32_Integer_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Integer_true_avx512 - 2 - 1) * stream
+							from = (streams_i32_i32_Integer_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Integer_true_avx512 - 2 - 2) * stream
+							from = (streams_i32_i32_Integer_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -6842,7 +6892,7 @@ func across_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt32x16(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_false_avx512 && k < 0 {
 			k = lowest_i32_i32_Float_false_avx512 - k
@@ -6855,9 +6905,13 @@ func across_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i32_i32_Float_false_avx512
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Float_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Float_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Float_false_avx512 {
+				first, spacing = b*block_i32_i32_Float_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_false_avx512 {
@@ -7152,7 +7206,8 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Float_false_avx512*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_false_avx512)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_false_avx512 && k < 0 {
 			k = lowest_i32_i32_Float_false_avx512 - k
@@ -7186,55 +7241,9 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Float_false_avx512 {
-					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-					if class_i32_i32_Float_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i32_i32_Float_false_avx512 == kernel.Truth {
-						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i32.Vec{})
-			for p := unsafe.Add(start, streams_i32_i32_Float_false_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Float_false_avx512 {
-						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-						if class_i32_i32_Float_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i32_i32_Float_false_avx512 == kernel.Truth {
-							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -7262,7 +7271,7 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7286,7 +7295,7 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7310,7 +7319,7 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7334,7 +7343,7 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -7342,7 +7351,53 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Float_false_avx512*streams_i32_i32_Float_false_avx512*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx512 {
+						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_false_avx512 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_avx512 {
+					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_false_avx512 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i32.Vec{})))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Float_false_avx512 {
 					return i32.WithSign(i32.ToBits(x).And(magnitude), i32.ToBits(x))
@@ -7372,23 +7427,23 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x16(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Float_false_avx512 - 2 - 0) * stream
+							from = (streams_i32_i32_Float_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Float_false_avx512 - 2 - 1) * stream
+							from = (streams_i32_i32_Float_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Float_false_avx512 - 2 - 2) * stream
+							from = (streams_i32_i32_Float_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -7511,7 +7566,7 @@ func across_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt32x16(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_true_avx512 && k < 0 {
 			k = lowest_i32_i32_Float_true_avx512 - k
@@ -7524,9 +7579,13 @@ func across_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i32_i32_Float_true_avx512
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Float_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Float_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Float_true_avx512 {
+				first, spacing = b*block_i32_i32_Float_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_true_avx512 {
@@ -7821,7 +7880,8 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Float_true_avx512*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_true_avx512)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_true_avx512 && k < 0 {
 			k = lowest_i32_i32_Float_true_avx512 - k
@@ -7855,55 +7915,9 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Float_true_avx512 {
-					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-					if class_i32_i32_Float_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i32_i32_Float_true_avx512 == kernel.Truth {
-						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i32.Vec{})
-			for p := unsafe.Add(start, streams_i32_i32_Float_true_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Float_true_avx512 {
-						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-						if class_i32_i32_Float_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i32_i32_Float_true_avx512 == kernel.Truth {
-							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -7931,7 +7945,7 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7955,7 +7969,7 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7979,7 +7993,7 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -8003,7 +8017,7 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -8011,7 +8025,53 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Float_true_avx512*streams_i32_i32_Float_true_avx512*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx512 {
+						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_true_avx512 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_avx512 {
+					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_true_avx512 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i32.Vec{})))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Float_true_avx512 {
 					return i32.WithSign(i32.ToBits(x).And(magnitude), i32.ToBits(x))
@@ -8041,23 +8101,23 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x16(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Float_true_avx512 - 2 - 0) * stream
+							from = (streams_i32_i32_Float_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Float_true_avx512 - 2 - 1) * stream
+							from = (streams_i32_i32_Float_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Float_true_avx512 - 2 - 2) * stream
+							from = (streams_i32_i32_Float_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -8180,7 +8240,7 @@ func across_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt64x8(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_false_avx512 && k < 0 {
 			k = lowest_i64_i64_Integer_false_avx512 - k
@@ -8193,9 +8253,13 @@ func across_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 		return lowest_i64_i64_Integer_false_avx512
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Integer_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Integer_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Integer_false_avx512 {
+				first, spacing = b*block_i64_i64_Integer_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_false_avx512 {
@@ -8486,7 +8550,8 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Integer_false_avx512*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_false_avx512)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_false_avx512 && k < 0 {
 			k = lowest_i64_i64_Integer_false_avx512 - k
@@ -8520,55 +8585,9 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_false_avx512 {
-					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-					if class_i64_i64_Integer_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i64_i64_Integer_false_avx512 == kernel.Truth {
-						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i64.Vec{})
-			for p := unsafe.Add(start, streams_i64_i64_Integer_false_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_false_avx512 {
-						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-						if class_i64_i64_Integer_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i64_i64_Integer_false_avx512 == kernel.Truth {
-							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -8596,7 +8615,7 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -8620,7 +8639,7 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -8644,7 +8663,7 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -8668,7 +8687,7 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -8676,7 +8695,53 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_false_avx512*streams_i64_i64_Integer_false_avx512*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx512 {
+						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_false_avx512 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_avx512 {
+					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_false_avx512 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i64.Vec{})))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Integer_false_avx512 {
 					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
@@ -8706,23 +8771,23 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x8(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Integer_false_avx512 - 2 - 0) * stream
+							from = (streams_i64_i64_Integer_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Integer_false_avx512 - 2 - 1) * stream
+							from = (streams_i64_i64_Integer_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Integer_false_avx512 - 2 - 2) * stream
+							from = (streams_i64_i64_Integer_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -8845,7 +8910,7 @@ func across_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt64x8(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_true_avx512 && k < 0 {
 			k = lowest_i64_i64_Integer_true_avx512 - k
@@ -8858,9 +8923,13 @@ func across_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i64_i64_Integer_true_avx512
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Integer_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Integer_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Integer_true_avx512 {
+				first, spacing = b*block_i64_i64_Integer_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_true_avx512 {
@@ -9151,7 +9220,8 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Integer_true_avx512*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_true_avx512)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_true_avx512 && k < 0 {
 			k = lowest_i64_i64_Integer_true_avx512 - k
@@ -9185,55 +9255,9 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_true_avx512 {
-					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-					if class_i64_i64_Integer_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i64_i64_Integer_true_avx512 == kernel.Truth {
-						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i64.Vec{})
-			for p := unsafe.Add(start, streams_i64_i64_Integer_true_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_true_avx512 {
-						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-						if class_i64_i64_Integer_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i64_i64_Integer_true_avx512 == kernel.Truth {
-							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -9261,7 +9285,7 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9285,7 +9309,7 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9309,7 +9333,7 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9333,7 +9357,7 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -9341,7 +9365,53 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_true_avx512*streams_i64_i64_Integer_true_avx512*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx512 {
+						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_true_avx512 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_avx512 {
+					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_true_avx512 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i64.Vec{})))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Integer_true_avx512 {
 					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
@@ -9371,23 +9441,23 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x8(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Integer_true_avx512 - 2 - 0) * stream
+							from = (streams_i64_i64_Integer_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Integer_true_avx512 - 2 - 1) * stream
+							from = (streams_i64_i64_Integer_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Integer_true_avx512 - 2 - 2) * stream
+							from = (streams_i64_i64_Integer_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -9510,7 +9580,7 @@ func across_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt64x8(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_false_avx512 && k < 0 {
 			k = lowest_i64_i64_Float_false_avx512 - k
@@ -9523,9 +9593,13 @@ func across_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i64_i64_Float_false_avx512
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Float_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Float_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Float_false_avx512 {
+				first, spacing = b*block_i64_i64_Float_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_false_avx512 {
@@ -9816,7 +9890,8 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Float_false_avx512*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_false_avx512)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_false_avx512 && k < 0 {
 			k = lowest_i64_i64_Float_false_avx512 - k
@@ -9850,55 +9925,9 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Float_false_avx512 {
-					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-					if class_i64_i64_Float_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i64_i64_Float_false_avx512 == kernel.Truth {
-						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i64.Vec{})
-			for p := unsafe.Add(start, streams_i64_i64_Float_false_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Float_false_avx512 {
-						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-						if class_i64_i64_Float_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i64_i64_Float_false_avx512 == kernel.Truth {
-							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -9926,7 +9955,7 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9950,7 +9979,7 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9974,7 +10003,7 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9998,7 +10027,7 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -10006,7 +10035,53 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Float_false_avx512*streams_i64_i64_Float_false_avx512*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx512 {
+						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_false_avx512 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_avx512 {
+					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_false_avx512 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i64.Vec{})))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Float_false_avx512 {
 					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
@@ -10036,23 +10111,23 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x8(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Float_false_avx512 - 2 - 0) * stream
+							from = (streams_i64_i64_Float_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Float_false_avx512 - 2 - 1) * stream
+							from = (streams_i64_i64_Float_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Float_false_avx512 - 2 - 2) * stream
+							from = (streams_i64_i64_Float_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -10175,7 +10250,7 @@ func across_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt64x8(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_true_avx512 && k < 0 {
 			k = lowest_i64_i64_Float_true_avx512 - k
@@ -10188,9 +10263,13 @@ func across_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i64_i64_Float_true_avx512
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Float_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Float_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Float_true_avx512 {
+				first, spacing = b*block_i64_i64_Float_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_true_avx512 {
@@ -10481,7 +10560,8 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Float_true_avx512*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_true_avx512)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_true_avx512 && k < 0 {
 			k = lowest_i64_i64_Float_true_avx512 - k
@@ -10515,55 +10595,9 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Float_true_avx512 {
-					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-					if class_i64_i64_Float_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i64_i64_Float_true_avx512 == kernel.Truth {
-						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i64.Vec{})
-			for p := unsafe.Add(start, streams_i64_i64_Float_true_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Float_true_avx512 {
-						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-						if class_i64_i64_Float_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i64_i64_Float_true_avx512 == kernel.Truth {
-							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -10591,7 +10625,7 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10615,7 +10649,7 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10639,7 +10673,7 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10663,7 +10697,7 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -10671,7 +10705,53 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Float_true_avx512*streams_i64_i64_Float_true_avx512*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx512 {
+						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_true_avx512 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_avx512 {
+					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_true_avx512 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i64.Vec{})))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Float_true_avx512 {
 					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
@@ -10701,23 +10781,23 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x8(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Float_true_avx512 - 2 - 0) * stream
+							from = (streams_i64_i64_Float_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Float_true_avx512 - 2 - 1) * stream
+							from = (streams_i64_i64_Float_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Float_true_avx512 - 2 - 2) * stream
+							from = (streams_i64_i64_Float_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -10840,7 +10920,7 @@ func across_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt16x32(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt16x32(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Truth_false_avx512 && k < 0 {
 			k = lowest_i16_i16_Truth_false_avx512 - k
@@ -10853,9 +10933,13 @@ func across_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i16_i16_Truth_false_avx512
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Truth_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Truth_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Truth_false_avx512 {
+				first, spacing = b*block_i16_i16_Truth_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Truth_false_avx512 {
@@ -11158,7 +11242,8 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Truth_false_avx512*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Truth_false_avx512)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Truth_false_avx512 && k < 0 {
 			k = lowest_i16_i16_Truth_false_avx512 - k
@@ -11192,55 +11277,9 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Truth_false_avx512 {
-					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-					if class_i16_i16_Truth_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i16_i16_Truth_false_avx512 == kernel.Truth {
-						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Truth_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i16.Vec{})
-			for p := unsafe.Add(start, streams_i16_i16_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Truth_false_avx512 {
-						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
-						if class_i16_i16_Truth_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i16_i16_Truth_false_avx512 == kernel.Truth {
-							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Truth_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -11268,7 +11307,7 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -11292,7 +11331,7 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -11316,7 +11355,7 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -11340,7 +11379,7 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -11348,7 +11387,53 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Truth_false_avx512*streams_i16_i16_Truth_false_avx512*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx512 {
+						return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Truth_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Truth_false_avx512 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_avx512 {
+					return i16.FromBits(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Truth_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Truth_false_avx512 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i16.Vec{})))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Truth_false_avx512 {
 					return i16.WithSign(i16.ToBits(x).And(magnitude), i16.ToBits(x))
@@ -11378,23 +11463,23 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x32(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Truth_false_avx512 - 2 - 0) * stream
+							from = (streams_i16_i16_Truth_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Truth_false_avx512 - 2 - 1) * stream
+							from = (streams_i16_i16_Truth_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i16_i16_Truth_false_avx512 - 2 - 2) * stream
+							from = (streams_i16_i16_Truth_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -11517,7 +11602,7 @@ func across_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt32x16(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Truth_false_avx512 && k < 0 {
 			k = lowest_i32_i32_Truth_false_avx512 - k
@@ -11530,9 +11615,13 @@ func across_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i32_i32_Truth_false_avx512
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Truth_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Truth_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Truth_false_avx512 {
+				first, spacing = b*block_i32_i32_Truth_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Truth_false_avx512 {
@@ -11827,7 +11916,8 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Truth_false_avx512*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Truth_false_avx512)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Truth_false_avx512 && k < 0 {
 			k = lowest_i32_i32_Truth_false_avx512 - k
@@ -11861,55 +11951,9 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Truth_false_avx512 {
-					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-					if class_i32_i32_Truth_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i32_i32_Truth_false_avx512 == kernel.Truth {
-						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Truth_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i32.Vec{})
-			for p := unsafe.Add(start, streams_i32_i32_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Truth_false_avx512 {
-						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-						if class_i32_i32_Truth_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i32_i32_Truth_false_avx512 == kernel.Truth {
-							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Truth_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -11937,7 +11981,7 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -11961,7 +12005,7 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -11985,7 +12029,7 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -12009,7 +12053,7 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -12017,7 +12061,53 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Truth_false_avx512*streams_i32_i32_Truth_false_avx512*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx512 {
+						return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Truth_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Truth_false_avx512 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_avx512 {
+					return i32.FromBits(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Truth_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Truth_false_avx512 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i32.Vec{})))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Truth_false_avx512 {
 					return i32.WithSign(i32.ToBits(x).And(magnitude), i32.ToBits(x))
@@ -12047,23 +12137,23 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x16(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Truth_false_avx512 - 2 - 0) * stream
+							from = (streams_i32_i32_Truth_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Truth_false_avx512 - 2 - 1) * stream
+							from = (streams_i32_i32_Truth_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_i32_Truth_false_avx512 - 2 - 2) * stream
+							from = (streams_i32_i32_Truth_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -12186,7 +12276,7 @@ func across_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt64x8(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Truth_false_avx512 && k < 0 {
 			k = lowest_i64_i64_Truth_false_avx512 - k
@@ -12199,9 +12289,13 @@ func across_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i64_i64_Truth_false_avx512
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Truth_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Truth_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Truth_false_avx512 {
+				first, spacing = b*block_i64_i64_Truth_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Truth_false_avx512 {
@@ -12492,7 +12586,8 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Truth_false_avx512*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Truth_false_avx512)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Truth_false_avx512 && k < 0 {
 			k = lowest_i64_i64_Truth_false_avx512 - k
@@ -12526,55 +12621,9 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Truth_false_avx512 {
-					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-					if class_i64_i64_Truth_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i64_i64_Truth_false_avx512 == kernel.Truth {
-						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Truth_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, i64.Vec{})
-			for p := unsafe.Add(start, streams_i64_i64_Truth_false_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Truth_false_avx512 {
-						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-						if class_i64_i64_Truth_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i64_i64_Truth_false_avx512 == kernel.Truth {
-							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Truth_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -12602,7 +12651,7 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12626,7 +12675,7 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12650,7 +12699,7 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12674,7 +12723,7 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -12682,7 +12731,53 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i64.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Truth_false_avx512*streams_i64_i64_Truth_false_avx512*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx512 {
+						return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Truth_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Truth_false_avx512 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_avx512 {
+					return i64.FromBits(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Truth_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Truth_false_avx512 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, i64.Vec{})))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Truth_false_avx512 {
 					return i64.WithSign(i64.ToBits(x).And(magnitude), i64.ToBits(x))
@@ -12712,23 +12807,23 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x8(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Truth_false_avx512 - 2 - 0) * stream
+							from = (streams_i64_i64_Truth_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Truth_false_avx512 - 2 - 1) * stream
+							from = (streams_i64_i64_Truth_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_i64_Truth_false_avx512 - 2 - 2) * stream
+							from = (streams_i64_i64_Truth_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -12851,7 +12946,7 @@ func across_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt32x16(1), t.Width
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_false_avx512 && k < 0 {
 			k = lowest_i32_f32_Native_false_avx512 - k
@@ -12864,9 +12959,13 @@ func across_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i32_f32_Native_false_avx512
 	}(rule)), f32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_f32_Native_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_f32_Native_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_Native_false_avx512 {
+				first, spacing = b*block_i32_f32_Native_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_false_avx512 {
@@ -13161,7 +13260,8 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_f32_Native_false_avx512*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_false_avx512)
+	own := f32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_false_avx512 && k < 0 {
 			k = lowest_i32_f32_Native_false_avx512 - k
@@ -13195,55 +13295,9 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-				if native_i32_f32_Native_false_avx512 {
-					return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
-				}
-				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-					if class_i32_f32_Native_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i32_f32_Native_false_avx512 == kernel.Truth {
-						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, f32.Vec{})
-			for p := unsafe.Add(start, streams_i32_f32_Native_false_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-					if native_i32_f32_Native_false_avx512 {
-						return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
-					}
-					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-						if class_i32_f32_Native_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i32_f32_Native_false_avx512 == kernel.Truth {
-							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := f32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -13271,7 +13325,7 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13295,7 +13349,7 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13319,7 +13373,7 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13343,7 +13397,7 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -13351,7 +13405,53 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_f32_Native_false_avx512*streams_i32_f32_Native_false_avx512*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_avx512 {
+						return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_false_avx512 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_avx512 {
+					return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_false_avx512 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, f32.Vec{})))
 			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_f32_Native_false_avx512 {
 					return i32.WithSign(x.ToBits().BitsToInt32().And(magnitude), x.ToBits().BitsToInt32())
@@ -13381,23 +13481,23 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return archsimd.BroadcastInt32x16(k).ToBits().BitsToFloat32()
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_f32_Native_false_avx512 - 2 - 0) * stream
+							from = (streams_i32_f32_Native_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_f32_Native_false_avx512 - 2 - 1) * stream
+							from = (streams_i32_f32_Native_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_f32_Native_false_avx512 - 2 - 2) * stream
+							from = (streams_i32_f32_Native_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -13520,7 +13620,7 @@ func across_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt32x16(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt32x16(1), t.Width
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_true_avx512 && k < 0 {
 			k = lowest_i32_f32_Native_true_avx512 - k
@@ -13533,9 +13633,13 @@ func across_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i32_f32_Native_true_avx512
 	}(rule)), f32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_f32_Native_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_f32_Native_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_Native_true_avx512 {
+				first, spacing = b*block_i32_f32_Native_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_true_avx512 {
@@ -13830,7 +13934,8 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_f32_Native_true_avx512*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_true_avx512)
+	own := f32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_true_avx512 && k < 0 {
 			k = lowest_i32_f32_Native_true_avx512 - k
@@ -13864,55 +13969,9 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-				if native_i32_f32_Native_true_avx512 {
-					return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
-				}
-				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-					if class_i32_f32_Native_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i32_f32_Native_true_avx512 == kernel.Truth {
-						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, f32.Vec{})
-			for p := unsafe.Add(start, streams_i32_f32_Native_true_avx512*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-					if native_i32_f32_Native_true_avx512 {
-						return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
-					}
-					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
-						if class_i32_f32_Native_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i32_f32_Native_true_avx512 == kernel.Truth {
-							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := f32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -13940,7 +13999,7 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13964,7 +14023,7 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13988,7 +14047,7 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -14012,7 +14071,7 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -14020,7 +14079,53 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_f32_Native_true_avx512*streams_i32_f32_Native_true_avx512*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_avx512 {
+						return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_true_avx512 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_avx512 {
+					return archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_true_avx512 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, f32.Vec{})))
 			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_f32_Native_true_avx512 {
 					return i32.WithSign(x.ToBits().BitsToInt32().And(magnitude), x.ToBits().BitsToInt32())
@@ -14050,23 +14155,23 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return archsimd.BroadcastInt32x16(k).ToBits().BitsToFloat32()
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_f32_Native_true_avx512 - 2 - 0) * stream
+							from = (streams_i32_f32_Native_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_f32_Native_true_avx512 - 2 - 1) * stream
+							from = (streams_i32_f32_Native_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i32_f32_Native_true_avx512 - 2 - 2) * stream
+							from = (streams_i32_f32_Native_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -14189,7 +14294,7 @@ func across_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt64x8(1), t.Width
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_false_avx512 && k < 0 {
 			k = lowest_i64_f64_Native_false_avx512 - k
@@ -14202,9 +14307,13 @@ func across_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i64_f64_Native_false_avx512
 	}(rule)), f64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_f64_Native_false_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_f64_Native_false_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_Native_false_avx512 {
+				first, spacing = b*block_i64_f64_Native_false_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_false_avx512 {
@@ -14495,7 +14604,8 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_f64_Native_false_avx512*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_false_avx512)
+	own := f64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_false_avx512 && k < 0 {
 			k = lowest_i64_f64_Native_false_avx512 - k
@@ -14529,55 +14639,9 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-				if native_i64_f64_Native_false_avx512 {
-					return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
-				}
-				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-					if class_i64_f64_Native_false_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i64_f64_Native_false_avx512 == kernel.Truth {
-						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_false_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, f64.Vec{})
-			for p := unsafe.Add(start, streams_i64_f64_Native_false_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-					if native_i64_f64_Native_false_avx512 {
-						return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
-					}
-					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-						if class_i64_f64_Native_false_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i64_f64_Native_false_avx512 == kernel.Truth {
-							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_false_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := f64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -14605,7 +14669,7 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -14629,7 +14693,7 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -14653,7 +14717,7 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -14677,7 +14741,7 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -14685,7 +14749,53 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_f64_Native_false_avx512*streams_i64_f64_Native_false_avx512*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_avx512 {
+						return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_false_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_false_avx512 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_avx512 {
+					return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_false_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_false_avx512 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, f64.Vec{})))
 			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_f64_Native_false_avx512 {
 					return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
@@ -14715,23 +14825,23 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return archsimd.BroadcastInt64x8(k).ToBits().BitsToFloat64()
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_f64_Native_false_avx512 - 2 - 0) * stream
+							from = (streams_i64_f64_Native_false_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_f64_Native_false_avx512 - 2 - 1) * stream
+							from = (streams_i64_f64_Native_false_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_f64_Native_false_avx512 - 2 - 2) * stream
+							from = (streams_i64_f64_Native_false_avx512 - 2 - 2) * apart
 						}
 					}
 				}
@@ -14854,7 +14964,7 @@ func across_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := archsimd.BroadcastInt64x8(1), t.Width, t.RowStride
+	one, width := archsimd.BroadcastInt64x8(1), t.Width
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_true_avx512 && k < 0 {
 			k = lowest_i64_f64_Native_true_avx512 - k
@@ -14867,9 +14977,13 @@ func across_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i64_f64_Native_true_avx512
 	}(rule)), f64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_f64_Native_true_avx512 {
-			rows, before := t.Rows-first, archsimd.BroadcastInt64x8(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_f64_Native_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_Native_true_avx512 {
+				first, spacing = b*block_i64_f64_Native_true_avx512, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x8(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_true_avx512 {
@@ -15160,7 +15274,8 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_f64_Native_true_avx512*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_true_avx512)
+	own := f64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_true_avx512 && k < 0 {
 			k = lowest_i64_f64_Native_true_avx512 - k
@@ -15194,55 +15309,9 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-				if native_i64_f64_Native_true_avx512 {
-					return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
-				}
-				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-					if class_i64_f64_Native_true_avx512 == kernel.Integer {
-						return x.Xor(flip)
-					}
-					size := x.And(magnitude)
-					if class_i64_f64_Native_true_avx512 == kernel.Truth {
-						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-					}
-					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_true_avx512 {
-					return x.IfElse(x.Greater(best), best)
-				}
-				return best.Max(x)
-			}(floor, x.IfElse(own, floor))
-			rowSum := x.IfElse(own, f64.Vec{})
-			for p := unsafe.Add(start, streams_i64_f64_Native_true_avx512*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-					if native_i64_f64_Native_true_avx512 {
-						return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
-					}
-					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
-						if class_i64_f64_Native_true_avx512 == kernel.Integer {
-							return x.Xor(flip)
-						}
-						size := x.And(magnitude)
-						if class_i64_f64_Native_true_avx512 == kernel.Truth {
-							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
-						}
-						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
-					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_true_avx512 {
-						return x.IfElse(x.Greater(best), best)
-					}
-					return best.Max(x)
-				}(most_3, x), rowSum.Add(x)
-			}
+			rowSum := f64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -15270,7 +15339,7 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -15294,7 +15363,7 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -15318,7 +15387,7 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -15342,7 +15411,7 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
@@ -15350,7 +15419,53 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToBits() != 0)
 				}
 			}
-			sum = sum.Add(rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_f64_Native_true_avx512*streams_i64_f64_Native_true_avx512*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_avx512 {
+						return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_true_avx512 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_true_avx512 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_avx512 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_avx512 {
+					return archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_true_avx512 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_true_avx512 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_avx512 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.IfElse(own, f64.Vec{})))
 			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_f64_Native_true_avx512 {
 					return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
@@ -15380,23 +15495,23 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return archsimd.BroadcastInt64x8(k).ToBits().BitsToFloat64()
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if most_2.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_f64_Native_true_avx512 - 2 - 0) * stream
+							from = (streams_i64_f64_Native_true_avx512 - 2 - 0) * apart
 						}
 					}
 					{
 						if most_1.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_f64_Native_true_avx512 - 2 - 1) * stream
+							from = (streams_i64_f64_Native_true_avx512 - 2 - 1) * apart
 						}
 					}
 					{
 						if most_0.Equal(wanted).ToBits() != 0 {
-							from = (streams_i64_f64_Native_true_avx512 - 2 - 2) * stream
+							from = (streams_i64_f64_Native_true_avx512 - 2 - 2) * apart
 						}
 					}
 				}

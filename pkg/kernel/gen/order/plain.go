@@ -21,7 +21,7 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width := i8.Splat(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_false_plain && k < 0 {
 			k = lowest_i8_i8_Integer_false_plain - k
@@ -34,9 +34,13 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i8_i8_Integer_false_plain
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Integer_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Integer_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Integer_false_plain {
+				first, spacing = b*block_i8_i8_Integer_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_false_plain {
@@ -327,7 +331,8 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Integer_false_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_false_plain)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_false_plain && k < 0 {
 			k = lowest_i8_i8_Integer_false_plain - k
@@ -361,55 +366,9 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_false_plain {
-					return i8.FromBits(i8.Xor(i8.Load(p), flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_i8_Integer_false_plain == kernel.Integer {
-						return i8.Xor(x, flip)
-					}
-					size := i8.And(x, magnitude)
-					if class_i8_i8_Integer_false_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_false_plain {
-					return i8.Select(i8.Greater(x, best), x, best)
-				}
-				return i8.Max(best, x)
-			}(floor, i8.Select(own, x, floor))
-			rowSum := i8.Keep(own, x)
-			for p := unsafe.Add(start, streams_i8_i8_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_false_plain {
-						return i8.FromBits(i8.Xor(i8.Load(p), flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := i8.Load(p)
-						if class_i8_i8_Integer_false_plain == kernel.Integer {
-							return i8.Xor(x, flip)
-						}
-						size := i8.And(x, magnitude)
-						if class_i8_i8_Integer_false_plain == kernel.Truth {
-							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-						}
-						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_false_plain {
-						return i8.Select(i8.Greater(x, best), x, best)
-					}
-					return i8.Max(best, x)
-				}(most_3, x), i8.Add(rowSum, x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -437,7 +396,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -461,7 +420,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -485,7 +444,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -509,7 +468,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
@@ -517,7 +476,53 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			sum = i8.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_false_plain*streams_i8_i8_Integer_false_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Integer_false_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Integer_false_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(most_3, i8.Select(own, x, floor))
+			sum = i8.Add(sum, i8.Add(rowSum, i8.Keep(own, x)))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Integer_false_plain {
 					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
@@ -547,23 +552,23 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_i8_Integer_false_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_i8_Integer_false_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_i8_Integer_false_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -686,7 +691,7 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width := i8.Splat(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_true_plain && k < 0 {
 			k = lowest_i8_i8_Integer_true_plain - k
@@ -699,9 +704,13 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return lowest_i8_i8_Integer_true_plain
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Integer_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Integer_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Integer_true_plain {
+				first, spacing = b*block_i8_i8_Integer_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_true_plain {
@@ -992,7 +1001,8 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Integer_true_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_true_plain)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_true_plain && k < 0 {
 			k = lowest_i8_i8_Integer_true_plain - k
@@ -1026,55 +1036,9 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_true_plain {
-					return i8.FromBits(i8.Xor(i8.Load(p), flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_i8_Integer_true_plain == kernel.Integer {
-						return i8.Xor(x, flip)
-					}
-					size := i8.And(x, magnitude)
-					if class_i8_i8_Integer_true_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_true_plain {
-					return i8.Select(i8.Greater(x, best), x, best)
-				}
-				return i8.Max(best, x)
-			}(floor, i8.Select(own, x, floor))
-			rowSum := i8.Keep(own, x)
-			for p := unsafe.Add(start, streams_i8_i8_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_true_plain {
-						return i8.FromBits(i8.Xor(i8.Load(p), flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := i8.Load(p)
-						if class_i8_i8_Integer_true_plain == kernel.Integer {
-							return i8.Xor(x, flip)
-						}
-						size := i8.And(x, magnitude)
-						if class_i8_i8_Integer_true_plain == kernel.Truth {
-							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-						}
-						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_true_plain {
-						return i8.Select(i8.Greater(x, best), x, best)
-					}
-					return i8.Max(best, x)
-				}(most_3, x), i8.Add(rowSum, x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -1102,7 +1066,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1126,7 +1090,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1150,7 +1114,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1174,7 +1138,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
@@ -1182,7 +1146,53 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			sum = i8.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_true_plain*streams_i8_i8_Integer_true_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Integer_true_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Integer_true_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(most_3, i8.Select(own, x, floor))
+			sum = i8.Add(sum, i8.Add(rowSum, i8.Keep(own, x)))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Integer_true_plain {
 					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
@@ -1212,23 +1222,23 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_i8_Integer_true_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Integer_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_i8_Integer_true_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Integer_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_i8_Integer_true_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Integer_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -1351,7 +1361,7 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width := i8.Splat(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_false_plain && k < 0 {
 			k = lowest_i8_i8_Truth_false_plain - k
@@ -1364,9 +1374,13 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		return lowest_i8_i8_Truth_false_plain
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Truth_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Truth_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Truth_false_plain {
+				first, spacing = b*block_i8_i8_Truth_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_false_plain {
@@ -1657,7 +1671,8 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Truth_false_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_false_plain)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_false_plain && k < 0 {
 			k = lowest_i8_i8_Truth_false_plain - k
@@ -1691,55 +1706,9 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_false_plain {
-					return i8.FromBits(i8.Xor(i8.Load(p), flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_i8_Truth_false_plain == kernel.Integer {
-						return i8.Xor(x, flip)
-					}
-					size := i8.And(x, magnitude)
-					if class_i8_i8_Truth_false_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_false_plain {
-					return i8.Select(i8.Greater(x, best), x, best)
-				}
-				return i8.Max(best, x)
-			}(floor, i8.Select(own, x, floor))
-			rowSum := i8.Keep(own, x)
-			for p := unsafe.Add(start, streams_i8_i8_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_false_plain {
-						return i8.FromBits(i8.Xor(i8.Load(p), flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := i8.Load(p)
-						if class_i8_i8_Truth_false_plain == kernel.Integer {
-							return i8.Xor(x, flip)
-						}
-						size := i8.And(x, magnitude)
-						if class_i8_i8_Truth_false_plain == kernel.Truth {
-							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-						}
-						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_false_plain {
-						return i8.Select(i8.Greater(x, best), x, best)
-					}
-					return i8.Max(best, x)
-				}(most_3, x), i8.Add(rowSum, x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -1767,7 +1736,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1791,7 +1760,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1815,7 +1784,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1839,7 +1808,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
@@ -1847,7 +1816,53 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			sum = i8.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_false_plain*streams_i8_i8_Truth_false_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Truth_false_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Truth_false_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(most_3, i8.Select(own, x, floor))
+			sum = i8.Add(sum, i8.Add(rowSum, i8.Keep(own, x)))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Truth_false_plain {
 					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
@@ -1877,23 +1892,23 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_i8_Truth_false_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_i8_Truth_false_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_i8_Truth_false_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -2016,7 +2031,7 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i8.Splat(1), t.Width, t.RowStride
+	one, width := i8.Splat(1), t.Width
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_true_plain && k < 0 {
 			k = lowest_i8_i8_Truth_true_plain - k
@@ -2029,9 +2044,13 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 		return lowest_i8_i8_Truth_true_plain
 	}(rule)), i8.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i8_i8_Truth_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i8_i8_Truth_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i8_i8_Truth_true_plain {
+				first, spacing = b*block_i8_i8_Truth_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_true_plain {
@@ -2322,7 +2341,8 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i8.Lanes
-	stream, own := whole/streams_i8_i8_Truth_true_plain*i8.Bytes, i8.Prefix(t.Width-whole*i8.Lanes)
+	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_true_plain)
+	own := i8.Prefix(t.Width - whole*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_true_plain && k < 0 {
 			k = lowest_i8_i8_Truth_true_plain - k
@@ -2356,55 +2376,9 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_true_plain {
-					return i8.FromBits(i8.Xor(i8.Load(p), flip))
-				}
-				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					x := i8.Load(p)
-					if class_i8_i8_Truth_true_plain == kernel.Integer {
-						return i8.Xor(x, flip)
-					}
-					size := i8.And(x, magnitude)
-					if class_i8_i8_Truth_true_plain == kernel.Truth {
-						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-					}
-					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_true_plain {
-					return i8.Select(i8.Greater(x, best), x, best)
-				}
-				return i8.Max(best, x)
-			}(floor, i8.Select(own, x, floor))
-			rowSum := i8.Keep(own, x)
-			for p := unsafe.Add(start, streams_i8_i8_Truth_true_plain*stream); p != last; p = unsafe.Add(p, i8.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_true_plain {
-						return i8.FromBits(i8.Xor(i8.Load(p), flip))
-					}
-					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
-						x := i8.Load(p)
-						if class_i8_i8_Truth_true_plain == kernel.Integer {
-							return i8.Xor(x, flip)
-						}
-						size := i8.And(x, magnitude)
-						if class_i8_i8_Truth_true_plain == kernel.Truth {
-							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
-						}
-						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_true_plain {
-						return i8.Select(i8.Greater(x, best), x, best)
-					}
-					return i8.Max(best, x)
-				}(most_3, x), i8.Add(rowSum, x)
-			}
+			rowSum := i8.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i8.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i8.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -2432,7 +2406,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2456,7 +2430,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2480,7 +2454,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2504,7 +2478,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i8.Add(rowSum, i8.Add(i8.Add(x_0, x_1), i8.Add(x_2, x_3)))
@@ -2512,7 +2486,53 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			sum = i8.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_true_plain*streams_i8_i8_Truth_true_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(most_3, x), i8.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Truth_true_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Truth_true_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_plain {
+					return i8.Select(i8.Greater(x, best), x, best)
+				}
+				return i8.Max(best, x)
+			}(most_3, i8.Select(own, x, floor))
+			sum = i8.Add(sum, i8.Add(rowSum, i8.Keep(own, x)))
 			top := i8.MaxLane(func(x i8.Vec, magnitude i8.Vec) i8.Vec {
 				if native_i8_i8_Truth_true_plain {
 					return i8.WithSign(i8.And(i8.ToBits(x), magnitude), i8.ToBits(x))
@@ -2542,23 +2562,23 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i8.Any(i8.Equal(most_2, wanted)) {
-							from = (streams_i8_i8_Truth_true_plain - 2 - 0) * stream
+							from = (streams_i8_i8_Truth_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_1, wanted)) {
-							from = (streams_i8_i8_Truth_true_plain - 2 - 1) * stream
+							from = (streams_i8_i8_Truth_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i8.Any(i8.Equal(most_0, wanted)) {
-							from = (streams_i8_i8_Truth_true_plain - 2 - 2) * stream
+							from = (streams_i8_i8_Truth_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -2681,7 +2701,7 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width := i16.Splat(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_false_plain && k < 0 {
 			k = lowest_i16_i16_Integer_false_plain - k
@@ -2694,9 +2714,13 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i16_i16_Integer_false_plain
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Integer_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Integer_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Integer_false_plain {
+				first, spacing = b*block_i16_i16_Integer_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_false_plain {
@@ -2987,7 +3011,8 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Integer_false_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_false_plain)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_false_plain && k < 0 {
 			k = lowest_i16_i16_Integer_false_plain - k
@@ -3021,55 +3046,9 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_false_plain {
-					return i16.FromBits(i16.Xor(i16.Load(p), flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_i16_Integer_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_i16_Integer_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_false_plain {
-					return i16.Select(i16.Greater(x, best), x, best)
-				}
-				return i16.Max(best, x)
-			}(floor, i16.Select(own, x, floor))
-			rowSum := i16.Keep(own, x)
-			for p := unsafe.Add(start, streams_i16_i16_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_false_plain {
-						return i16.FromBits(i16.Xor(i16.Load(p), flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := i16.Load(p)
-						if class_i16_i16_Integer_false_plain == kernel.Integer {
-							return i16.Xor(x, flip)
-						}
-						size := i16.And(x, magnitude)
-						if class_i16_i16_Integer_false_plain == kernel.Truth {
-							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-						}
-						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_false_plain {
-						return i16.Select(i16.Greater(x, best), x, best)
-					}
-					return i16.Max(best, x)
-				}(most_3, x), i16.Add(rowSum, x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -3097,7 +3076,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3121,7 +3100,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3145,7 +3124,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3169,7 +3148,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
@@ -3177,7 +3156,53 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			sum = i16.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_false_plain*streams_i16_i16_Integer_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(most_3, i16.Select(own, x, floor))
+			sum = i16.Add(sum, i16.Add(rowSum, i16.Keep(own, x)))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Integer_false_plain {
 					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
@@ -3207,23 +3232,23 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_i16_Integer_false_plain - 2 - 0) * stream
+							from = (streams_i16_i16_Integer_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_i16_Integer_false_plain - 2 - 1) * stream
+							from = (streams_i16_i16_Integer_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_i16_Integer_false_plain - 2 - 2) * stream
+							from = (streams_i16_i16_Integer_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -3346,7 +3371,7 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width := i16.Splat(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_true_plain && k < 0 {
 			k = lowest_i16_i16_Integer_true_plain - k
@@ -3359,9 +3384,13 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i16_i16_Integer_true_plain
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Integer_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Integer_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Integer_true_plain {
+				first, spacing = b*block_i16_i16_Integer_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_true_plain {
@@ -3652,7 +3681,8 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Integer_true_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_true_plain)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_true_plain && k < 0 {
 			k = lowest_i16_i16_Integer_true_plain - k
@@ -3686,55 +3716,9 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_true_plain {
-					return i16.FromBits(i16.Xor(i16.Load(p), flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_i16_Integer_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_i16_Integer_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_true_plain {
-					return i16.Select(i16.Greater(x, best), x, best)
-				}
-				return i16.Max(best, x)
-			}(floor, i16.Select(own, x, floor))
-			rowSum := i16.Keep(own, x)
-			for p := unsafe.Add(start, streams_i16_i16_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_true_plain {
-						return i16.FromBits(i16.Xor(i16.Load(p), flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := i16.Load(p)
-						if class_i16_i16_Integer_true_plain == kernel.Integer {
-							return i16.Xor(x, flip)
-						}
-						size := i16.And(x, magnitude)
-						if class_i16_i16_Integer_true_plain == kernel.Truth {
-							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-						}
-						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_true_plain {
-						return i16.Select(i16.Greater(x, best), x, best)
-					}
-					return i16.Max(best, x)
-				}(most_3, x), i16.Add(rowSum, x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -3762,7 +3746,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3786,7 +3770,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3810,7 +3794,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3834,7 +3818,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
@@ -3842,7 +3826,53 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			sum = i16.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_true_plain*streams_i16_i16_Integer_true_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(most_3, i16.Select(own, x, floor))
+			sum = i16.Add(sum, i16.Add(rowSum, i16.Keep(own, x)))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Integer_true_plain {
 					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
@@ -3872,23 +3902,23 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_i16_Integer_true_plain - 2 - 0) * stream
+							from = (streams_i16_i16_Integer_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_i16_Integer_true_plain - 2 - 1) * stream
+							from = (streams_i16_i16_Integer_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_i16_Integer_true_plain - 2 - 2) * stream
+							from = (streams_i16_i16_Integer_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -4011,7 +4041,7 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width := i16.Splat(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_false_plain && k < 0 {
 			k = lowest_i16_i16_Float_false_plain - k
@@ -4024,9 +4054,13 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i16_i16_Float_false_plain
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Float_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Float_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Float_false_plain {
+				first, spacing = b*block_i16_i16_Float_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_false_plain {
@@ -4317,7 +4351,8 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Float_false_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_false_plain)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_false_plain && k < 0 {
 			k = lowest_i16_i16_Float_false_plain - k
@@ -4351,55 +4386,9 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Float_false_plain {
-					return i16.FromBits(i16.Xor(i16.Load(p), flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_i16_Float_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_i16_Float_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_false_plain {
-					return i16.Select(i16.Greater(x, best), x, best)
-				}
-				return i16.Max(best, x)
-			}(floor, i16.Select(own, x, floor))
-			rowSum := i16.Keep(own, x)
-			for p := unsafe.Add(start, streams_i16_i16_Float_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Float_false_plain {
-						return i16.FromBits(i16.Xor(i16.Load(p), flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := i16.Load(p)
-						if class_i16_i16_Float_false_plain == kernel.Integer {
-							return i16.Xor(x, flip)
-						}
-						size := i16.And(x, magnitude)
-						if class_i16_i16_Float_false_plain == kernel.Truth {
-							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-						}
-						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_false_plain {
-						return i16.Select(i16.Greater(x, best), x, best)
-					}
-					return i16.Max(best, x)
-				}(most_3, x), i16.Add(rowSum, x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -4427,7 +4416,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4451,7 +4440,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4475,7 +4464,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4499,7 +4488,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
@@ -4507,7 +4496,53 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			sum = i16.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Float_false_plain*streams_i16_i16_Float_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(most_3, i16.Select(own, x, floor))
+			sum = i16.Add(sum, i16.Add(rowSum, i16.Keep(own, x)))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Float_false_plain {
 					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
@@ -4537,23 +4572,23 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_i16_Float_false_plain - 2 - 0) * stream
+							from = (streams_i16_i16_Float_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_i16_Float_false_plain - 2 - 1) * stream
+							from = (streams_i16_i16_Float_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_i16_Float_false_plain - 2 - 2) * stream
+							from = (streams_i16_i16_Float_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -4676,7 +4711,7 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width := i16.Splat(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_true_plain && k < 0 {
 			k = lowest_i16_i16_Float_true_plain - k
@@ -4689,9 +4724,13 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return lowest_i16_i16_Float_true_plain
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Float_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Float_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Float_true_plain {
+				first, spacing = b*block_i16_i16_Float_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_true_plain {
@@ -4982,7 +5021,8 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Float_true_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_true_plain)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_true_plain && k < 0 {
 			k = lowest_i16_i16_Float_true_plain - k
@@ -5016,55 +5056,9 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Float_true_plain {
-					return i16.FromBits(i16.Xor(i16.Load(p), flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_i16_Float_true_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_i16_Float_true_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_true_plain {
-					return i16.Select(i16.Greater(x, best), x, best)
-				}
-				return i16.Max(best, x)
-			}(floor, i16.Select(own, x, floor))
-			rowSum := i16.Keep(own, x)
-			for p := unsafe.Add(start, streams_i16_i16_Float_true_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Float_true_plain {
-						return i16.FromBits(i16.Xor(i16.Load(p), flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := i16.Load(p)
-						if class_i16_i16_Float_true_plain == kernel.Integer {
-							return i16.Xor(x, flip)
-						}
-						size := i16.And(x, magnitude)
-						if class_i16_i16_Float_true_plain == kernel.Truth {
-							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-						}
-						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_true_plain {
-						return i16.Select(i16.Greater(x, best), x, best)
-					}
-					return i16.Max(best, x)
-				}(most_3, x), i16.Add(rowSum, x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -5092,7 +5086,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5116,7 +5110,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5140,7 +5134,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5164,7 +5158,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
@@ -5172,7 +5166,53 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			sum = i16.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Float_true_plain*streams_i16_i16_Float_true_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(most_3, i16.Select(own, x, floor))
+			sum = i16.Add(sum, i16.Add(rowSum, i16.Keep(own, x)))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Float_true_plain {
 					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
@@ -5202,23 +5242,23 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_i16_Float_true_plain - 2 - 0) * stream
+							from = (streams_i16_i16_Float_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_i16_Float_true_plain - 2 - 1) * stream
+							from = (streams_i16_i16_Float_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_i16_Float_true_plain - 2 - 2) * stream
+							from = (streams_i16_i16_Float_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -5341,7 +5381,7 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width := i32.Splat(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_false_plain && k < 0 {
 			k = lowest_i32_i32_Integer_false_plain - k
@@ -5354,9 +5394,13 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i32_i32_Integer_false_plain
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Integer_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Integer_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Integer_false_plain {
+				first, spacing = b*block_i32_i32_Integer_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_false_plain {
@@ -5647,7 +5691,8 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Integer_false_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_false_plain)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_false_plain && k < 0 {
 			k = lowest_i32_i32_Integer_false_plain - k
@@ -5681,55 +5726,9 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_false_plain {
-					return i32.FromBits(i32.Xor(i32.Load(p), flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_i32_Integer_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_i32_Integer_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_false_plain {
-					return i32.Select(i32.Greater(x, best), x, best)
-				}
-				return i32.Max(best, x)
-			}(floor, i32.Select(own, x, floor))
-			rowSum := i32.Keep(own, x)
-			for p := unsafe.Add(start, streams_i32_i32_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_false_plain {
-						return i32.FromBits(i32.Xor(i32.Load(p), flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := i32.Load(p)
-						if class_i32_i32_Integer_false_plain == kernel.Integer {
-							return i32.Xor(x, flip)
-						}
-						size := i32.And(x, magnitude)
-						if class_i32_i32_Integer_false_plain == kernel.Truth {
-							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-						}
-						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_false_plain {
-						return i32.Select(i32.Greater(x, best), x, best)
-					}
-					return i32.Max(best, x)
-				}(most_3, x), i32.Add(rowSum, x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -5757,7 +5756,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -5781,7 +5780,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -5805,7 +5804,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -5829,7 +5828,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
@@ -5837,7 +5836,53 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			sum = i32.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_false_plain*streams_i32_i32_Integer_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(most_3, i32.Select(own, x, floor))
+			sum = i32.Add(sum, i32.Add(rowSum, i32.Keep(own, x)))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Integer_false_plain {
 					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
@@ -5867,23 +5912,23 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_i32_Integer_false_plain - 2 - 0) * stream
+							from = (streams_i32_i32_Integer_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_i32_Integer_false_plain - 2 - 1) * stream
+							from = (streams_i32_i32_Integer_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_i32_Integer_false_plain - 2 - 2) * stream
+							from = (streams_i32_i32_Integer_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -6006,7 +6051,7 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width := i32.Splat(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_true_plain && k < 0 {
 			k = lowest_i32_i32_Integer_true_plain - k
@@ -6019,9 +6064,13 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i32_i32_Integer_true_plain
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Integer_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Integer_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Integer_true_plain {
+				first, spacing = b*block_i32_i32_Integer_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_true_plain {
@@ -6312,7 +6361,8 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Integer_true_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_true_plain)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_true_plain && k < 0 {
 			k = lowest_i32_i32_Integer_true_plain - k
@@ -6346,55 +6396,9 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_true_plain {
-					return i32.FromBits(i32.Xor(i32.Load(p), flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_i32_Integer_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_i32_Integer_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_true_plain {
-					return i32.Select(i32.Greater(x, best), x, best)
-				}
-				return i32.Max(best, x)
-			}(floor, i32.Select(own, x, floor))
-			rowSum := i32.Keep(own, x)
-			for p := unsafe.Add(start, streams_i32_i32_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_true_plain {
-						return i32.FromBits(i32.Xor(i32.Load(p), flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := i32.Load(p)
-						if class_i32_i32_Integer_true_plain == kernel.Integer {
-							return i32.Xor(x, flip)
-						}
-						size := i32.And(x, magnitude)
-						if class_i32_i32_Integer_true_plain == kernel.Truth {
-							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-						}
-						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_true_plain {
-						return i32.Select(i32.Greater(x, best), x, best)
-					}
-					return i32.Max(best, x)
-				}(most_3, x), i32.Add(rowSum, x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -6422,7 +6426,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -6446,7 +6450,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -6470,7 +6474,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -6494,7 +6498,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
@@ -6502,7 +6506,53 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			sum = i32.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_true_plain*streams_i32_i32_Integer_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(most_3, i32.Select(own, x, floor))
+			sum = i32.Add(sum, i32.Add(rowSum, i32.Keep(own, x)))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Integer_true_plain {
 					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
@@ -6532,23 +6582,23 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_i32_Integer_true_plain - 2 - 0) * stream
+							from = (streams_i32_i32_Integer_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_i32_Integer_true_plain - 2 - 1) * stream
+							from = (streams_i32_i32_Integer_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_i32_Integer_true_plain - 2 - 2) * stream
+							from = (streams_i32_i32_Integer_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -6671,7 +6721,7 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width := i32.Splat(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_false_plain && k < 0 {
 			k = lowest_i32_i32_Float_false_plain - k
@@ -6684,9 +6734,13 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i32_i32_Float_false_plain
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Float_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Float_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Float_false_plain {
+				first, spacing = b*block_i32_i32_Float_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_false_plain {
@@ -6977,7 +7031,8 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Float_false_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_false_plain)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_false_plain && k < 0 {
 			k = lowest_i32_i32_Float_false_plain - k
@@ -7011,55 +7066,9 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Float_false_plain {
-					return i32.FromBits(i32.Xor(i32.Load(p), flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_i32_Float_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_i32_Float_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_false_plain {
-					return i32.Select(i32.Greater(x, best), x, best)
-				}
-				return i32.Max(best, x)
-			}(floor, i32.Select(own, x, floor))
-			rowSum := i32.Keep(own, x)
-			for p := unsafe.Add(start, streams_i32_i32_Float_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Float_false_plain {
-						return i32.FromBits(i32.Xor(i32.Load(p), flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := i32.Load(p)
-						if class_i32_i32_Float_false_plain == kernel.Integer {
-							return i32.Xor(x, flip)
-						}
-						size := i32.And(x, magnitude)
-						if class_i32_i32_Float_false_plain == kernel.Truth {
-							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-						}
-						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_false_plain {
-						return i32.Select(i32.Greater(x, best), x, best)
-					}
-					return i32.Max(best, x)
-				}(most_3, x), i32.Add(rowSum, x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -7087,7 +7096,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7111,7 +7120,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7135,7 +7144,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7159,7 +7168,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
@@ -7167,7 +7176,53 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			sum = i32.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Float_false_plain*streams_i32_i32_Float_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(most_3, i32.Select(own, x, floor))
+			sum = i32.Add(sum, i32.Add(rowSum, i32.Keep(own, x)))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Float_false_plain {
 					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
@@ -7197,23 +7252,23 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_i32_Float_false_plain - 2 - 0) * stream
+							from = (streams_i32_i32_Float_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_i32_Float_false_plain - 2 - 1) * stream
+							from = (streams_i32_i32_Float_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_i32_Float_false_plain - 2 - 2) * stream
+							from = (streams_i32_i32_Float_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -7336,7 +7391,7 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width := i32.Splat(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_true_plain && k < 0 {
 			k = lowest_i32_i32_Float_true_plain - k
@@ -7349,9 +7404,13 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return lowest_i32_i32_Float_true_plain
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Float_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Float_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Float_true_plain {
+				first, spacing = b*block_i32_i32_Float_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_true_plain {
@@ -7642,7 +7701,8 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Float_true_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_true_plain)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_true_plain && k < 0 {
 			k = lowest_i32_i32_Float_true_plain - k
@@ -7676,55 +7736,9 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Float_true_plain {
-					return i32.FromBits(i32.Xor(i32.Load(p), flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_i32_Float_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_i32_Float_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_true_plain {
-					return i32.Select(i32.Greater(x, best), x, best)
-				}
-				return i32.Max(best, x)
-			}(floor, i32.Select(own, x, floor))
-			rowSum := i32.Keep(own, x)
-			for p := unsafe.Add(start, streams_i32_i32_Float_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Float_true_plain {
-						return i32.FromBits(i32.Xor(i32.Load(p), flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := i32.Load(p)
-						if class_i32_i32_Float_true_plain == kernel.Integer {
-							return i32.Xor(x, flip)
-						}
-						size := i32.And(x, magnitude)
-						if class_i32_i32_Float_true_plain == kernel.Truth {
-							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-						}
-						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_true_plain {
-						return i32.Select(i32.Greater(x, best), x, best)
-					}
-					return i32.Max(best, x)
-				}(most_3, x), i32.Add(rowSum, x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -7752,7 +7766,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7776,7 +7790,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7800,7 +7814,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7824,7 +7838,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
@@ -7832,7 +7846,53 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			sum = i32.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Float_true_plain*streams_i32_i32_Float_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(most_3, i32.Select(own, x, floor))
+			sum = i32.Add(sum, i32.Add(rowSum, i32.Keep(own, x)))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Float_true_plain {
 					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
@@ -7862,23 +7922,23 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_i32_Float_true_plain - 2 - 0) * stream
+							from = (streams_i32_i32_Float_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_i32_Float_true_plain - 2 - 1) * stream
+							from = (streams_i32_i32_Float_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_i32_Float_true_plain - 2 - 2) * stream
+							from = (streams_i32_i32_Float_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -8001,7 +8061,7 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width := i64.Splat(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_false_plain && k < 0 {
 			k = lowest_i64_i64_Integer_false_plain - k
@@ -8014,9 +8074,13 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 		return lowest_i64_i64_Integer_false_plain
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Integer_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Integer_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Integer_false_plain {
+				first, spacing = b*block_i64_i64_Integer_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_false_plain {
@@ -8307,7 +8371,8 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Integer_false_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_false_plain)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_false_plain && k < 0 {
 			k = lowest_i64_i64_Integer_false_plain - k
@@ -8341,55 +8406,9 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_false_plain {
-					return i64.FromBits(i64.Xor(i64.Load(p), flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_i64_Integer_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_i64_Integer_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_false_plain {
-					return i64.Select(i64.Greater(x, best), x, best)
-				}
-				return i64.Max(best, x)
-			}(floor, i64.Select(own, x, floor))
-			rowSum := i64.Keep(own, x)
-			for p := unsafe.Add(start, streams_i64_i64_Integer_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_false_plain {
-						return i64.FromBits(i64.Xor(i64.Load(p), flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := i64.Load(p)
-						if class_i64_i64_Integer_false_plain == kernel.Integer {
-							return i64.Xor(x, flip)
-						}
-						size := i64.And(x, magnitude)
-						if class_i64_i64_Integer_false_plain == kernel.Truth {
-							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-						}
-						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_false_plain {
-						return i64.Select(i64.Greater(x, best), x, best)
-					}
-					return i64.Max(best, x)
-				}(most_3, x), i64.Add(rowSum, x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -8417,7 +8436,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -8441,7 +8460,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -8465,7 +8484,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -8489,7 +8508,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
@@ -8497,7 +8516,53 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			sum = i64.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_false_plain*streams_i64_i64_Integer_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(most_3, i64.Select(own, x, floor))
+			sum = i64.Add(sum, i64.Add(rowSum, i64.Keep(own, x)))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Integer_false_plain {
 					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
@@ -8527,23 +8592,23 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_i64_Integer_false_plain - 2 - 0) * stream
+							from = (streams_i64_i64_Integer_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_i64_Integer_false_plain - 2 - 1) * stream
+							from = (streams_i64_i64_Integer_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_i64_Integer_false_plain - 2 - 2) * stream
+							from = (streams_i64_i64_Integer_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -8666,7 +8731,7 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width := i64.Splat(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_true_plain && k < 0 {
 			k = lowest_i64_i64_Integer_true_plain - k
@@ -8679,9 +8744,13 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i64_i64_Integer_true_plain
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Integer_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Integer_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Integer_true_plain {
+				first, spacing = b*block_i64_i64_Integer_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_true_plain {
@@ -8972,7 +9041,8 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Integer_true_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_true_plain)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_true_plain && k < 0 {
 			k = lowest_i64_i64_Integer_true_plain - k
@@ -9006,55 +9076,9 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_true_plain {
-					return i64.FromBits(i64.Xor(i64.Load(p), flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_i64_Integer_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_i64_Integer_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_true_plain {
-					return i64.Select(i64.Greater(x, best), x, best)
-				}
-				return i64.Max(best, x)
-			}(floor, i64.Select(own, x, floor))
-			rowSum := i64.Keep(own, x)
-			for p := unsafe.Add(start, streams_i64_i64_Integer_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_true_plain {
-						return i64.FromBits(i64.Xor(i64.Load(p), flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := i64.Load(p)
-						if class_i64_i64_Integer_true_plain == kernel.Integer {
-							return i64.Xor(x, flip)
-						}
-						size := i64.And(x, magnitude)
-						if class_i64_i64_Integer_true_plain == kernel.Truth {
-							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-						}
-						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_true_plain {
-						return i64.Select(i64.Greater(x, best), x, best)
-					}
-					return i64.Max(best, x)
-				}(most_3, x), i64.Add(rowSum, x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -9082,7 +9106,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9106,7 +9130,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9130,7 +9154,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9154,7 +9178,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
@@ -9162,7 +9186,53 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			sum = i64.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_true_plain*streams_i64_i64_Integer_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(most_3, i64.Select(own, x, floor))
+			sum = i64.Add(sum, i64.Add(rowSum, i64.Keep(own, x)))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Integer_true_plain {
 					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
@@ -9192,23 +9262,23 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_i64_Integer_true_plain - 2 - 0) * stream
+							from = (streams_i64_i64_Integer_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_i64_Integer_true_plain - 2 - 1) * stream
+							from = (streams_i64_i64_Integer_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_i64_Integer_true_plain - 2 - 2) * stream
+							from = (streams_i64_i64_Integer_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -9331,7 +9401,7 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width := i64.Splat(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_false_plain && k < 0 {
 			k = lowest_i64_i64_Float_false_plain - k
@@ -9344,9 +9414,13 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i64_i64_Float_false_plain
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Float_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Float_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Float_false_plain {
+				first, spacing = b*block_i64_i64_Float_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_false_plain {
@@ -9637,7 +9711,8 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Float_false_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_false_plain)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_false_plain && k < 0 {
 			k = lowest_i64_i64_Float_false_plain - k
@@ -9671,55 +9746,9 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Float_false_plain {
-					return i64.FromBits(i64.Xor(i64.Load(p), flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_i64_Float_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_i64_Float_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_false_plain {
-					return i64.Select(i64.Greater(x, best), x, best)
-				}
-				return i64.Max(best, x)
-			}(floor, i64.Select(own, x, floor))
-			rowSum := i64.Keep(own, x)
-			for p := unsafe.Add(start, streams_i64_i64_Float_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Float_false_plain {
-						return i64.FromBits(i64.Xor(i64.Load(p), flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := i64.Load(p)
-						if class_i64_i64_Float_false_plain == kernel.Integer {
-							return i64.Xor(x, flip)
-						}
-						size := i64.And(x, magnitude)
-						if class_i64_i64_Float_false_plain == kernel.Truth {
-							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-						}
-						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_false_plain {
-						return i64.Select(i64.Greater(x, best), x, best)
-					}
-					return i64.Max(best, x)
-				}(most_3, x), i64.Add(rowSum, x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -9747,7 +9776,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9771,7 +9800,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9795,7 +9824,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -9819,7 +9848,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
@@ -9827,7 +9856,53 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			sum = i64.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Float_false_plain*streams_i64_i64_Float_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(most_3, i64.Select(own, x, floor))
+			sum = i64.Add(sum, i64.Add(rowSum, i64.Keep(own, x)))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Float_false_plain {
 					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
@@ -9857,23 +9932,23 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_i64_Float_false_plain - 2 - 0) * stream
+							from = (streams_i64_i64_Float_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_i64_Float_false_plain - 2 - 1) * stream
+							from = (streams_i64_i64_Float_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_i64_Float_false_plain - 2 - 2) * stream
+							from = (streams_i64_i64_Float_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -9996,7 +10071,7 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width := i64.Splat(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_true_plain && k < 0 {
 			k = lowest_i64_i64_Float_true_plain - k
@@ -10009,9 +10084,13 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		return lowest_i64_i64_Float_true_plain
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Float_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Float_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Float_true_plain {
+				first, spacing = b*block_i64_i64_Float_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_true_plain {
@@ -10302,7 +10381,8 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Float_true_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_true_plain)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_true_plain && k < 0 {
 			k = lowest_i64_i64_Float_true_plain - k
@@ -10336,55 +10416,9 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Float_true_plain {
-					return i64.FromBits(i64.Xor(i64.Load(p), flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_i64_Float_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_i64_Float_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_true_plain {
-					return i64.Select(i64.Greater(x, best), x, best)
-				}
-				return i64.Max(best, x)
-			}(floor, i64.Select(own, x, floor))
-			rowSum := i64.Keep(own, x)
-			for p := unsafe.Add(start, streams_i64_i64_Float_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Float_true_plain {
-						return i64.FromBits(i64.Xor(i64.Load(p), flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := i64.Load(p)
-						if class_i64_i64_Float_true_plain == kernel.Integer {
-							return i64.Xor(x, flip)
-						}
-						size := i64.And(x, magnitude)
-						if class_i64_i64_Float_true_plain == kernel.Truth {
-							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-						}
-						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_true_plain {
-						return i64.Select(i64.Greater(x, best), x, best)
-					}
-					return i64.Max(best, x)
-				}(most_3, x), i64.Add(rowSum, x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -10412,7 +10446,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10436,7 +10470,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10460,7 +10494,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10484,7 +10518,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
@@ -10492,7 +10526,53 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			sum = i64.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Float_true_plain*streams_i64_i64_Float_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(most_3, i64.Select(own, x, floor))
+			sum = i64.Add(sum, i64.Add(rowSum, i64.Keep(own, x)))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Float_true_plain {
 					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
@@ -10522,23 +10602,23 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_i64_Float_true_plain - 2 - 0) * stream
+							from = (streams_i64_i64_Float_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_i64_Float_true_plain - 2 - 1) * stream
+							from = (streams_i64_i64_Float_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_i64_Float_true_plain - 2 - 2) * stream
+							from = (streams_i64_i64_Float_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -10661,7 +10741,7 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i16.Splat(1), t.Width, t.RowStride
+	one, width := i16.Splat(1), t.Width
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Truth_false_plain && k < 0 {
 			k = lowest_i16_i16_Truth_false_plain - k
@@ -10674,9 +10754,13 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i16_i16_Truth_false_plain
 	}(rule)), i16.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i16_i16_Truth_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i16_i16_Truth_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i16_i16_Truth_false_plain {
+				first, spacing = b*block_i16_i16_Truth_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Truth_false_plain {
@@ -10967,7 +11051,8 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i16.Lanes
-	stream, own := whole/streams_i16_i16_Truth_false_plain*i16.Bytes, i16.Prefix(t.Width-whole*i16.Lanes)
+	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Truth_false_plain)
+	own := i16.Prefix(t.Width - whole*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Truth_false_plain && k < 0 {
 			k = lowest_i16_i16_Truth_false_plain - k
@@ -11001,55 +11086,9 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-				if native_i16_i16_Truth_false_plain {
-					return i16.FromBits(i16.Xor(i16.Load(p), flip))
-				}
-				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					x := i16.Load(p)
-					if class_i16_i16_Truth_false_plain == kernel.Integer {
-						return i16.Xor(x, flip)
-					}
-					size := i16.And(x, magnitude)
-					if class_i16_i16_Truth_false_plain == kernel.Truth {
-						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-					}
-					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Truth_false_plain {
-					return i16.Select(i16.Greater(x, best), x, best)
-				}
-				return i16.Max(best, x)
-			}(floor, i16.Select(own, x, floor))
-			rowSum := i16.Keep(own, x)
-			for p := unsafe.Add(start, streams_i16_i16_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i16.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-					if native_i16_i16_Truth_false_plain {
-						return i16.FromBits(i16.Xor(i16.Load(p), flip))
-					}
-					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
-						x := i16.Load(p)
-						if class_i16_i16_Truth_false_plain == kernel.Integer {
-							return i16.Xor(x, flip)
-						}
-						size := i16.And(x, magnitude)
-						if class_i16_i16_Truth_false_plain == kernel.Truth {
-							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
-						}
-						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Truth_false_plain {
-						return i16.Select(i16.Greater(x, best), x, best)
-					}
-					return i16.Max(best, x)
-				}(most_3, x), i16.Add(rowSum, x)
-			}
+			rowSum := i16.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i16.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i16.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -11077,7 +11116,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -11101,7 +11140,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -11125,7 +11164,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -11149,7 +11188,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i16.Add(rowSum, i16.Add(i16.Add(x_0, x_1), i16.Add(x_2, x_3)))
@@ -11157,7 +11196,53 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			sum = i16.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i16_i16_Truth_false_plain*streams_i16_i16_Truth_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Truth_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Truth_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(most_3, x), i16.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Truth_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Truth_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_plain {
+					return i16.Select(i16.Greater(x, best), x, best)
+				}
+				return i16.Max(best, x)
+			}(most_3, i16.Select(own, x, floor))
+			sum = i16.Add(sum, i16.Add(rowSum, i16.Keep(own, x)))
 			top := i16.MaxLane(func(x i16.Vec, magnitude i16.Vec) i16.Vec {
 				if native_i16_i16_Truth_false_plain {
 					return i16.WithSign(i16.And(i16.ToBits(x), magnitude), i16.ToBits(x))
@@ -11187,23 +11272,23 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i16.Any(i16.Equal(most_2, wanted)) {
-							from = (streams_i16_i16_Truth_false_plain - 2 - 0) * stream
+							from = (streams_i16_i16_Truth_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_1, wanted)) {
-							from = (streams_i16_i16_Truth_false_plain - 2 - 1) * stream
+							from = (streams_i16_i16_Truth_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i16.Any(i16.Equal(most_0, wanted)) {
-							from = (streams_i16_i16_Truth_false_plain - 2 - 2) * stream
+							from = (streams_i16_i16_Truth_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -11326,7 +11411,7 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width := i32.Splat(1), t.Width
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Truth_false_plain && k < 0 {
 			k = lowest_i32_i32_Truth_false_plain - k
@@ -11339,9 +11424,13 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i32_i32_Truth_false_plain
 	}(rule)), i32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_i32_Truth_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_i32_Truth_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_i32_Truth_false_plain {
+				first, spacing = b*block_i32_i32_Truth_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Truth_false_plain {
@@ -11632,7 +11721,8 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_i32_Truth_false_plain*i32.Bytes, i32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Truth_false_plain)
+	own := i32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Truth_false_plain && k < 0 {
 			k = lowest_i32_i32_Truth_false_plain - k
@@ -11666,55 +11756,9 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-				if native_i32_i32_Truth_false_plain {
-					return i32.FromBits(i32.Xor(i32.Load(p), flip))
-				}
-				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_i32_Truth_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_i32_Truth_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Truth_false_plain {
-					return i32.Select(i32.Greater(x, best), x, best)
-				}
-				return i32.Max(best, x)
-			}(floor, i32.Select(own, x, floor))
-			rowSum := i32.Keep(own, x)
-			for p := unsafe.Add(start, streams_i32_i32_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					if native_i32_i32_Truth_false_plain {
-						return i32.FromBits(i32.Xor(i32.Load(p), flip))
-					}
-					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := i32.Load(p)
-						if class_i32_i32_Truth_false_plain == kernel.Integer {
-							return i32.Xor(x, flip)
-						}
-						size := i32.And(x, magnitude)
-						if class_i32_i32_Truth_false_plain == kernel.Truth {
-							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-						}
-						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Truth_false_plain {
-						return i32.Select(i32.Greater(x, best), x, best)
-					}
-					return i32.Max(best, x)
-				}(most_3, x), i32.Add(rowSum, x)
-			}
+			rowSum := i32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -11742,7 +11786,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -11766,7 +11810,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -11790,7 +11834,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -11814,7 +11858,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i32.Add(rowSum, i32.Add(i32.Add(x_0, x_1), i32.Add(x_2, x_3)))
@@ -11822,7 +11866,53 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			sum = i32.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_i32_Truth_false_plain*streams_i32_i32_Truth_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Truth_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Truth_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(most_3, x), i32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Truth_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Truth_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_plain {
+					return i32.Select(i32.Greater(x, best), x, best)
+				}
+				return i32.Max(best, x)
+			}(most_3, i32.Select(own, x, floor))
+			sum = i32.Add(sum, i32.Add(rowSum, i32.Keep(own, x)))
 			top := i32.MaxLane(func(x i32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_i32_Truth_false_plain {
 					return i32.WithSign(i32.And(i32.ToBits(x), magnitude), i32.ToBits(x))
@@ -11852,23 +11942,23 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i32.Any(i32.Equal(most_2, wanted)) {
-							from = (streams_i32_i32_Truth_false_plain - 2 - 0) * stream
+							from = (streams_i32_i32_Truth_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_1, wanted)) {
-							from = (streams_i32_i32_Truth_false_plain - 2 - 1) * stream
+							from = (streams_i32_i32_Truth_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i32.Any(i32.Equal(most_0, wanted)) {
-							from = (streams_i32_i32_Truth_false_plain - 2 - 2) * stream
+							from = (streams_i32_i32_Truth_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -11991,7 +12081,7 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width := i64.Splat(1), t.Width
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Truth_false_plain && k < 0 {
 			k = lowest_i64_i64_Truth_false_plain - k
@@ -12004,9 +12094,13 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i64_i64_Truth_false_plain
 	}(rule)), i64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_i64_Truth_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_i64_Truth_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_i64_Truth_false_plain {
+				first, spacing = b*block_i64_i64_Truth_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Truth_false_plain {
@@ -12297,7 +12391,8 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_i64_Truth_false_plain*i64.Bytes, i64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Truth_false_plain)
+	own := i64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Truth_false_plain && k < 0 {
 			k = lowest_i64_i64_Truth_false_plain - k
@@ -12331,55 +12426,9 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-				if native_i64_i64_Truth_false_plain {
-					return i64.FromBits(i64.Xor(i64.Load(p), flip))
-				}
-				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_i64_Truth_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_i64_Truth_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Truth_false_plain {
-					return i64.Select(i64.Greater(x, best), x, best)
-				}
-				return i64.Max(best, x)
-			}(floor, i64.Select(own, x, floor))
-			rowSum := i64.Keep(own, x)
-			for p := unsafe.Add(start, streams_i64_i64_Truth_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					if native_i64_i64_Truth_false_plain {
-						return i64.FromBits(i64.Xor(i64.Load(p), flip))
-					}
-					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := i64.Load(p)
-						if class_i64_i64_Truth_false_plain == kernel.Integer {
-							return i64.Xor(x, flip)
-						}
-						size := i64.And(x, magnitude)
-						if class_i64_i64_Truth_false_plain == kernel.Truth {
-							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-						}
-						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Truth_false_plain {
-						return i64.Select(i64.Greater(x, best), x, best)
-					}
-					return i64.Max(best, x)
-				}(most_3, x), i64.Add(rowSum, x)
-			}
+			rowSum := i64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 i64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -12407,7 +12456,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12431,7 +12480,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12455,7 +12504,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12479,7 +12528,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = i64.Add(rowSum, i64.Add(i64.Add(x_0, x_1), i64.Add(x_2, x_3)))
@@ -12487,7 +12536,53 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			sum = i64.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_i64_Truth_false_plain*streams_i64_i64_Truth_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Truth_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Truth_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(most_3, x), i64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Truth_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Truth_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_plain {
+					return i64.Select(i64.Greater(x, best), x, best)
+				}
+				return i64.Max(best, x)
+			}(most_3, i64.Select(own, x, floor))
+			sum = i64.Add(sum, i64.Add(rowSum, i64.Keep(own, x)))
 			top := i64.MaxLane(func(x i64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_i64_Truth_false_plain {
 					return i64.WithSign(i64.And(i64.ToBits(x), magnitude), i64.ToBits(x))
@@ -12517,23 +12612,23 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if i64.Any(i64.Equal(most_2, wanted)) {
-							from = (streams_i64_i64_Truth_false_plain - 2 - 0) * stream
+							from = (streams_i64_i64_Truth_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_1, wanted)) {
-							from = (streams_i64_i64_Truth_false_plain - 2 - 1) * stream
+							from = (streams_i64_i64_Truth_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if i64.Any(i64.Equal(most_0, wanted)) {
-							from = (streams_i64_i64_Truth_false_plain - 2 - 2) * stream
+							from = (streams_i64_i64_Truth_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -12656,7 +12751,7 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width := i32.Splat(1), t.Width
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_false_plain && k < 0 {
 			k = lowest_i32_f32_Native_false_plain - k
@@ -12669,9 +12764,13 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i32_f32_Native_false_plain
 	}(rule)), f32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_f32_Native_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_f32_Native_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_Native_false_plain {
+				first, spacing = b*block_i32_f32_Native_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_false_plain {
@@ -12962,7 +13061,8 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_f32_Native_false_plain*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_false_plain)
+	own := f32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_false_plain && k < 0 {
 			k = lowest_i32_f32_Native_false_plain - k
@@ -12996,55 +13096,9 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-				if native_i32_f32_Native_false_plain {
-					return f32.FromBits(i32.Xor(i32.Load(p), flip))
-				}
-				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_f32_Native_false_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_f32_Native_false_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_false_plain {
-					return f32.Select(f32.Greater(x, best), x, best)
-				}
-				return f32.Max(best, x)
-			}(floor, f32.Select(own, x, floor))
-			rowSum := f32.Keep(own, x)
-			for p := unsafe.Add(start, streams_i32_f32_Native_false_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-					if native_i32_f32_Native_false_plain {
-						return f32.FromBits(i32.Xor(i32.Load(p), flip))
-					}
-					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := i32.Load(p)
-						if class_i32_f32_Native_false_plain == kernel.Integer {
-							return i32.Xor(x, flip)
-						}
-						size := i32.And(x, magnitude)
-						if class_i32_f32_Native_false_plain == kernel.Truth {
-							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-						}
-						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_false_plain {
-						return f32.Select(f32.Greater(x, best), x, best)
-					}
-					return f32.Max(best, x)
-				}(most_3, x), f32.Add(rowSum, x)
-			}
+			rowSum := f32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -13072,7 +13126,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13096,7 +13150,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13120,7 +13174,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13144,7 +13198,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = f32.Add(rowSum, f32.Add(f32.Add(x_0, x_1), f32.Add(x_2, x_3)))
@@ -13152,7 +13206,53 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
 				}
 			}
-			sum = f32.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_f32_Native_false_plain*streams_i32_f32_Native_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(most_3, x), f32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_plain {
+					return f32.Select(f32.Greater(x, best), x, best)
+				}
+				return f32.Max(best, x)
+			}(most_3, f32.Select(own, x, floor))
+			sum = f32.Add(sum, f32.Add(rowSum, f32.Keep(own, x)))
 			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_f32_Native_false_plain {
 					return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
@@ -13182,23 +13282,23 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return f32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if f32.Any(f32.Equal(most_2, wanted)) {
-							from = (streams_i32_f32_Native_false_plain - 2 - 0) * stream
+							from = (streams_i32_f32_Native_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if f32.Any(f32.Equal(most_1, wanted)) {
-							from = (streams_i32_f32_Native_false_plain - 2 - 1) * stream
+							from = (streams_i32_f32_Native_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if f32.Any(f32.Equal(most_0, wanted)) {
-							from = (streams_i32_f32_Native_false_plain - 2 - 2) * stream
+							from = (streams_i32_f32_Native_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -13321,7 +13421,7 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i32.Splat(1), t.Width, t.RowStride
+	one, width := i32.Splat(1), t.Width
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_true_plain && k < 0 {
 			k = lowest_i32_f32_Native_true_plain - k
@@ -13334,9 +13434,13 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i32_f32_Native_true_plain
 	}(rule)), f32.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i32_f32_Native_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i32_f32_Native_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_Native_true_plain {
+				first, spacing = b*block_i32_f32_Native_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_true_plain {
@@ -13627,7 +13731,8 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i32.Lanes
-	stream, own := whole/streams_i32_f32_Native_true_plain*i32.Bytes, f32.Prefix(t.Width-whole*i32.Lanes)
+	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_true_plain)
+	own := f32.Prefix(t.Width - whole*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_true_plain && k < 0 {
 			k = lowest_i32_f32_Native_true_plain - k
@@ -13661,55 +13766,9 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-				if native_i32_f32_Native_true_plain {
-					return f32.FromBits(i32.Xor(i32.Load(p), flip))
-				}
-				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-					x := i32.Load(p)
-					if class_i32_f32_Native_true_plain == kernel.Integer {
-						return i32.Xor(x, flip)
-					}
-					size := i32.And(x, magnitude)
-					if class_i32_f32_Native_true_plain == kernel.Truth {
-						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-					}
-					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_true_plain {
-					return f32.Select(f32.Greater(x, best), x, best)
-				}
-				return f32.Max(best, x)
-			}(floor, f32.Select(own, x, floor))
-			rowSum := f32.Keep(own, x)
-			for p := unsafe.Add(start, streams_i32_f32_Native_true_plain*stream); p != last; p = unsafe.Add(p, i32.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
-					if native_i32_f32_Native_true_plain {
-						return f32.FromBits(i32.Xor(i32.Load(p), flip))
-					}
-					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
-						x := i32.Load(p)
-						if class_i32_f32_Native_true_plain == kernel.Integer {
-							return i32.Xor(x, flip)
-						}
-						size := i32.And(x, magnitude)
-						if class_i32_f32_Native_true_plain == kernel.Truth {
-							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
-						}
-						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_true_plain {
-						return f32.Select(f32.Greater(x, best), x, best)
-					}
-					return f32.Max(best, x)
-				}(most_3, x), f32.Add(rowSum, x)
-			}
+			rowSum := f32.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i32.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f32.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -13737,7 +13796,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13761,7 +13820,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13785,7 +13844,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -13809,7 +13868,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = f32.Add(rowSum, f32.Add(f32.Add(x_0, x_1), f32.Add(x_2, x_3)))
@@ -13817,7 +13876,53 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
 				}
 			}
-			sum = f32.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i32_f32_Native_true_plain*streams_i32_f32_Native_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(most_3, x), f32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_plain {
+					return f32.Select(f32.Greater(x, best), x, best)
+				}
+				return f32.Max(best, x)
+			}(most_3, f32.Select(own, x, floor))
+			sum = f32.Add(sum, f32.Add(rowSum, f32.Keep(own, x)))
 			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
 				if native_i32_f32_Native_true_plain {
 					return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
@@ -13847,23 +13952,23 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return f32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if f32.Any(f32.Equal(most_2, wanted)) {
-							from = (streams_i32_f32_Native_true_plain - 2 - 0) * stream
+							from = (streams_i32_f32_Native_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if f32.Any(f32.Equal(most_1, wanted)) {
-							from = (streams_i32_f32_Native_true_plain - 2 - 1) * stream
+							from = (streams_i32_f32_Native_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if f32.Any(f32.Equal(most_0, wanted)) {
-							from = (streams_i32_f32_Native_true_plain - 2 - 2) * stream
+							from = (streams_i32_f32_Native_true_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -13986,7 +14091,7 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width := i64.Splat(1), t.Width
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_false_plain && k < 0 {
 			k = lowest_i64_f64_Native_false_plain - k
@@ -13999,9 +14104,13 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		return lowest_i64_f64_Native_false_plain
 	}(rule)), f64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_f64_Native_false_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_f64_Native_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_Native_false_plain {
+				first, spacing = b*block_i64_f64_Native_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_false_plain {
@@ -14292,7 +14401,8 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_f64_Native_false_plain*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_false_plain)
+	own := f64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_false_plain && k < 0 {
 			k = lowest_i64_f64_Native_false_plain - k
@@ -14326,55 +14436,9 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-				if native_i64_f64_Native_false_plain {
-					return f64.FromBits(i64.Xor(i64.Load(p), flip))
-				}
-				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_f64_Native_false_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_f64_Native_false_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_false_plain {
-					return f64.Select(f64.Greater(x, best), x, best)
-				}
-				return f64.Max(best, x)
-			}(floor, f64.Select(own, x, floor))
-			rowSum := f64.Keep(own, x)
-			for p := unsafe.Add(start, streams_i64_f64_Native_false_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-					if native_i64_f64_Native_false_plain {
-						return f64.FromBits(i64.Xor(i64.Load(p), flip))
-					}
-					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := i64.Load(p)
-						if class_i64_f64_Native_false_plain == kernel.Integer {
-							return i64.Xor(x, flip)
-						}
-						size := i64.And(x, magnitude)
-						if class_i64_f64_Native_false_plain == kernel.Truth {
-							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-						}
-						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_false_plain {
-						return f64.Select(f64.Greater(x, best), x, best)
-					}
-					return f64.Max(best, x)
-				}(most_3, x), f64.Add(rowSum, x)
-			}
+			rowSum := f64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -14402,7 +14466,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -14426,7 +14490,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -14450,7 +14514,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -14474,7 +14538,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = f64.Add(rowSum, f64.Add(f64.Add(x_0, x_1), f64.Add(x_2, x_3)))
@@ -14482,7 +14546,53 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
 				}
 			}
-			sum = f64.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_f64_Native_false_plain*streams_i64_f64_Native_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(most_3, x), f64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_plain {
+					return f64.Select(f64.Greater(x, best), x, best)
+				}
+				return f64.Max(best, x)
+			}(most_3, f64.Select(own, x, floor))
+			sum = f64.Add(sum, f64.Add(rowSum, f64.Keep(own, x)))
 			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_f64_Native_false_plain {
 					return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
@@ -14512,23 +14622,23 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return f64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if f64.Any(f64.Equal(most_2, wanted)) {
-							from = (streams_i64_f64_Native_false_plain - 2 - 0) * stream
+							from = (streams_i64_f64_Native_false_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if f64.Any(f64.Equal(most_1, wanted)) {
-							from = (streams_i64_f64_Native_false_plain - 2 - 1) * stream
+							from = (streams_i64_f64_Native_false_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if f64.Any(f64.Equal(most_0, wanted)) {
-							from = (streams_i64_f64_Native_false_plain - 2 - 2) * stream
+							from = (streams_i64_f64_Native_false_plain - 2 - 2) * apart
 						}
 					}
 				}
@@ -14651,7 +14761,7 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one, width, stride := i64.Splat(1), t.Width, t.RowStride
+	one, width := i64.Splat(1), t.Width
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_true_plain && k < 0 {
 			k = lowest_i64_f64_Native_true_plain - k
@@ -14664,9 +14774,13 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		return lowest_i64_f64_Native_true_plain
 	}(rule)), f64.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block_i64_f64_Native_true_plain {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block_i64_f64_Native_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_Native_true_plain {
+				first, spacing = b*block_i64_f64_Native_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_true_plain {
@@ -14957,7 +15071,8 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
 	whole := (t.Width - 1) / i64.Lanes
-	stream, own := whole/streams_i64_f64_Native_true_plain*i64.Bytes, f64.Prefix(t.Width-whole*i64.Lanes)
+	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_true_plain)
+	own := f64.Prefix(t.Width - whole*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_true_plain && k < 0 {
 			k = lowest_i64_f64_Native_true_plain - k
@@ -14991,55 +15106,9 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					most_3 = floor
 				}
 			}
-			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-				if native_i64_f64_Native_true_plain {
-					return f64.FromBits(i64.Xor(i64.Load(p), flip))
-				}
-				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-					x := i64.Load(p)
-					if class_i64_f64_Native_true_plain == kernel.Integer {
-						return i64.Xor(x, flip)
-					}
-					size := i64.And(x, magnitude)
-					if class_i64_f64_Native_true_plain == kernel.Truth {
-						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-					}
-					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-				}(p, flip, magnitude, infinity, nan))
-			}(last, flip, magnitude, infinity, nan)
-			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_true_plain {
-					return f64.Select(f64.Greater(x, best), x, best)
-				}
-				return f64.Max(best, x)
-			}(floor, f64.Select(own, x, floor))
-			rowSum := f64.Keep(own, x)
-			for p := unsafe.Add(start, streams_i64_f64_Native_true_plain*stream); p != last; p = unsafe.Add(p, i64.Bytes) {
-				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
-					if native_i64_f64_Native_true_plain {
-						return f64.FromBits(i64.Xor(i64.Load(p), flip))
-					}
-					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
-						x := i64.Load(p)
-						if class_i64_f64_Native_true_plain == kernel.Integer {
-							return i64.Xor(x, flip)
-						}
-						size := i64.And(x, magnitude)
-						if class_i64_f64_Native_true_plain == kernel.Truth {
-							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
-						}
-						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
-					}(p, flip, magnitude, infinity, nan))
-				}(p, flip, magnitude, infinity, nan)
-				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_true_plain {
-						return f64.Select(f64.Greater(x, best), x, best)
-					}
-					return f64.Max(best, x)
-				}(most_3, x), f64.Add(rowSum, x)
-			}
+			rowSum := f64.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, i64.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x_0, x_1, x_2, x_3 f64.Vec
 				_, _, _, _ = x_0, x_1, x_2, x_3
 				q := p
@@ -15067,7 +15136,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_0, x_0), unsafe.Add(q, stream)
+						}(most_0, x_0), unsafe.Add(q, apart)
 					}
 					{
 						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -15091,7 +15160,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_1, x_1), unsafe.Add(q, stream)
+						}(most_1, x_1), unsafe.Add(q, apart)
 					}
 					{
 						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -15115,7 +15184,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_2, x_2), unsafe.Add(q, stream)
+						}(most_2, x_2), unsafe.Add(q, apart)
 					}
 					{
 						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -15139,7 +15208,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
-						}(most_3, x_3), unsafe.Add(q, stream)
+						}(most_3, x_3), unsafe.Add(q, apart)
 					}
 				}
 				rowSum = f64.Add(rowSum, f64.Add(f64.Add(x_0, x_1), f64.Add(x_2, x_3)))
@@ -15147,7 +15216,53 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
 				}
 			}
-			sum = f64.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams_i64_f64_Native_true_plain*streams_i64_f64_Native_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(most_3, x), f64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_plain {
+					return f64.Select(f64.Greater(x, best), x, best)
+				}
+				return f64.Max(best, x)
+			}(most_3, f64.Select(own, x, floor))
+			sum = f64.Add(sum, f64.Add(rowSum, f64.Keep(own, x)))
 			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
 				if native_i64_f64_Native_true_plain {
 					return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
@@ -15177,23 +15292,23 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return f64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				switch {
 				default:
 					{
 						if f64.Any(f64.Equal(most_2, wanted)) {
-							from = (streams_i64_f64_Native_true_plain - 2 - 0) * stream
+							from = (streams_i64_f64_Native_true_plain - 2 - 0) * apart
 						}
 					}
 					{
 						if f64.Any(f64.Equal(most_1, wanted)) {
-							from = (streams_i64_f64_Native_true_plain - 2 - 1) * stream
+							from = (streams_i64_f64_Native_true_plain - 2 - 1) * apart
 						}
 					}
 					{
 						if f64.Any(f64.Equal(most_0, wanted)) {
-							from = (streams_i64_f64_Native_true_plain - 2 - 2) * stream
+							from = (streams_i64_f64_Native_true_plain - 2 - 2) * apart
 						}
 					}
 				}

@@ -386,7 +386,8 @@ func across_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f32_NoGaps_avx2*step_f32_NoGaps_avx2, whole%block_f32_NoGaps_avx2
+	apart, advance, length := kernel.Streams(whole, step_f32_NoGaps_avx2, block_f32_NoGaps_avx2)
+	rest, own := whole%block_f32_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -444,7 +445,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_NoGaps_avx2), min(whole, block_f32_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f32_NoGaps_avx2, 1)*step_f32_NoGaps_avx2, min(whole, block_f32_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_NoGaps_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_NoGaps_avx2) * f64.Lanes)
 					}
@@ -462,46 +463,8 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
-					if present = x.Equal(x); gaps_f32_NoGaps_avx2 == kernel.Masked {
-						present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
-					}
-					if element_f32_NoGaps_avx2 != f32.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f32_NoGaps_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f32_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
-						if present = x.Equal(x); gaps_f32_NoGaps_avx2 == kernel.Masked {
-							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
-						}
-						if element_f32_NoGaps_avx2 != f32.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f32_NoGaps_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f32_NoGaps_avx2*stream+k*step_f32_NoGaps_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_NoGaps_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -524,7 +487,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -544,7 +507,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -564,7 +527,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -584,7 +547,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -604,7 +567,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -624,7 +587,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -644,7 +607,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -664,7 +627,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f32_NoGaps_avx2 {
@@ -674,6 +637,44 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+					if present = x.Equal(x); gaps_f32_NoGaps_avx2 == kernel.Masked {
+						present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_f32_NoGaps_avx2 != f32.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f32_NoGaps_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f32_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_NoGaps_avx2 == kernel.Masked {
+							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_f32_NoGaps_avx2 != f32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f32_NoGaps_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f32_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -1064,7 +1065,8 @@ func across_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f32_SkipNaN_avx2*step_f32_SkipNaN_avx2, whole%block_f32_SkipNaN_avx2
+	apart, advance, length := kernel.Streams(whole, step_f32_SkipNaN_avx2, block_f32_SkipNaN_avx2)
+	rest, own := whole%block_f32_SkipNaN_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1122,7 +1124,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_SkipNaN_avx2), min(whole, block_f32_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f32_SkipNaN_avx2, 1)*step_f32_SkipNaN_avx2, min(whole, block_f32_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_SkipNaN_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_SkipNaN_avx2) * f64.Lanes)
 					}
@@ -1140,46 +1142,8 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
-					if present = x.Equal(x); gaps_f32_SkipNaN_avx2 == kernel.Masked {
-						present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
-					}
-					if element_f32_SkipNaN_avx2 != f32.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f32_SkipNaN_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f32_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
-						if present = x.Equal(x); gaps_f32_SkipNaN_avx2 == kernel.Masked {
-							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
-						}
-						if element_f32_SkipNaN_avx2 != f32.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f32_SkipNaN_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f32_SkipNaN_avx2*stream+k*step_f32_SkipNaN_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_SkipNaN_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -1202,7 +1166,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1222,7 +1186,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1242,7 +1206,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1262,7 +1226,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1282,7 +1246,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1302,7 +1266,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1322,7 +1286,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1342,7 +1306,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f32_SkipNaN_avx2 {
@@ -1352,6 +1316,44 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+					if present = x.Equal(x); gaps_f32_SkipNaN_avx2 == kernel.Masked {
+						present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_f32_SkipNaN_avx2 != f32.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f32_SkipNaN_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f32_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_SkipNaN_avx2 == kernel.Masked {
+							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_f32_SkipNaN_avx2 != f32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f32_SkipNaN_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f32_SkipNaN_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -1742,7 +1744,8 @@ func across_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f32_Masked_avx2*step_f32_Masked_avx2, whole%block_f32_Masked_avx2
+	apart, advance, length := kernel.Streams(whole, step_f32_Masked_avx2, block_f32_Masked_avx2)
+	rest, own := whole%block_f32_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1800,7 +1803,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_Masked_avx2), min(whole, block_f32_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f32_Masked_avx2, 1)*step_f32_Masked_avx2, min(whole, block_f32_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_Masked_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_Masked_avx2) * f64.Lanes)
 					}
@@ -1818,46 +1821,8 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
-					if present = x.Equal(x); gaps_f32_Masked_avx2 == kernel.Masked {
-						present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
-					}
-					if element_f32_Masked_avx2 != f32.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f32_Masked_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f32_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
-						if present = x.Equal(x); gaps_f32_Masked_avx2 == kernel.Masked {
-							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
-						}
-						if element_f32_Masked_avx2 != f32.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f32_Masked_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f32_Masked_avx2*stream+k*step_f32_Masked_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_Masked_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -1880,7 +1845,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1900,7 +1865,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1920,7 +1885,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1940,7 +1905,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1960,7 +1925,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1980,7 +1945,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2000,7 +1965,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2020,7 +1985,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f32_Masked_avx2 {
@@ -2030,6 +1995,44 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+					if present = x.Equal(x); gaps_f32_Masked_avx2 == kernel.Masked {
+						present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_f32_Masked_avx2 != f32.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f32_Masked_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f32_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_Masked_avx2 == kernel.Masked {
+							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_f32_Masked_avx2 != f32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f32_Masked_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f32_Masked_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -2420,7 +2423,8 @@ func across_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_NoGaps_avx2*step_f64_NoGaps_avx2, whole%block_f64_NoGaps_avx2
+	apart, advance, length := kernel.Streams(whole, step_f64_NoGaps_avx2, block_f64_NoGaps_avx2)
+	rest, own := whole%block_f64_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -2478,7 +2482,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_NoGaps_avx2), min(whole, block_f64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f64_NoGaps_avx2, 1)*step_f64_NoGaps_avx2, min(whole, block_f64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_NoGaps_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_NoGaps_avx2) * f64.Lanes)
 					}
@@ -2496,46 +2500,8 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_NoGaps_avx2 == kernel.Masked {
-						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_f64_NoGaps_avx2 != f64.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_NoGaps_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_NoGaps_avx2 == kernel.Masked {
-							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_f64_NoGaps_avx2 != f64.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_NoGaps_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f64_NoGaps_avx2*stream+k*step_f64_NoGaps_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_NoGaps_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -2558,7 +2524,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2578,7 +2544,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2598,7 +2564,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2618,7 +2584,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2638,7 +2604,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2658,7 +2624,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2678,7 +2644,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2698,7 +2664,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f64_NoGaps_avx2 {
@@ -2708,6 +2674,44 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = x.Equal(x); gaps_f64_NoGaps_avx2 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_f64_NoGaps_avx2 != f64.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_NoGaps_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_NoGaps_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_NoGaps_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_NoGaps_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -3098,7 +3102,8 @@ func across_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_SkipNaN_avx2*step_f64_SkipNaN_avx2, whole%block_f64_SkipNaN_avx2
+	apart, advance, length := kernel.Streams(whole, step_f64_SkipNaN_avx2, block_f64_SkipNaN_avx2)
+	rest, own := whole%block_f64_SkipNaN_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3156,7 +3161,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_SkipNaN_avx2), min(whole, block_f64_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f64_SkipNaN_avx2, 1)*step_f64_SkipNaN_avx2, min(whole, block_f64_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_SkipNaN_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_SkipNaN_avx2) * f64.Lanes)
 					}
@@ -3174,46 +3179,8 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_SkipNaN_avx2 == kernel.Masked {
-						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_f64_SkipNaN_avx2 != f64.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_SkipNaN_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_SkipNaN_avx2 == kernel.Masked {
-							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_f64_SkipNaN_avx2 != f64.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_SkipNaN_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f64_SkipNaN_avx2*stream+k*step_f64_SkipNaN_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_SkipNaN_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -3236,7 +3203,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3256,7 +3223,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3276,7 +3243,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3296,7 +3263,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3316,7 +3283,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3336,7 +3303,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3356,7 +3323,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3376,7 +3343,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f64_SkipNaN_avx2 {
@@ -3386,6 +3353,44 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = x.Equal(x); gaps_f64_SkipNaN_avx2 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_f64_SkipNaN_avx2 != f64.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_SkipNaN_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f64_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_SkipNaN_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_SkipNaN_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_SkipNaN_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_SkipNaN_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -3776,7 +3781,8 @@ func across_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Masked_avx2*step_f64_Masked_avx2, whole%block_f64_Masked_avx2
+	apart, advance, length := kernel.Streams(whole, step_f64_Masked_avx2, block_f64_Masked_avx2)
+	rest, own := whole%block_f64_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3834,7 +3840,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Masked_avx2), min(whole, block_f64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f64_Masked_avx2, 1)*step_f64_Masked_avx2, min(whole, block_f64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Masked_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Masked_avx2) * f64.Lanes)
 					}
@@ -3852,46 +3858,8 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Masked_avx2 == kernel.Masked {
-						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_f64_Masked_avx2 != f64.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Masked_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Masked_avx2 == kernel.Masked {
-							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_f64_Masked_avx2 != f64.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Masked_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f64_Masked_avx2*stream+k*step_f64_Masked_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Masked_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -3914,7 +3882,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3934,7 +3902,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3954,7 +3922,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3974,7 +3942,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3994,7 +3962,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4014,7 +3982,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4034,7 +4002,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4054,7 +4022,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f64_Masked_avx2 {
@@ -4064,6 +4032,44 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = x.Equal(x); gaps_f64_Masked_avx2 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_f64_Masked_avx2 != f64.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Masked_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Masked_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Masked_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Masked_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Masked_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -4454,7 +4460,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pi
 func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Int64_MinInt64_NoGaps_avx2*step_f64_Int64_MinInt64_NoGaps_avx2, whole%block_f64_Int64_MinInt64_NoGaps_avx2
+	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_NoGaps_avx2, block_f64_Int64_MinInt64_NoGaps_avx2)
+	rest, own := whole%block_f64_Int64_MinInt64_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -4512,7 +4519,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Int64_MinInt64_NoGaps_avx2), min(whole, block_f64_Int64_MinInt64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f64_Int64_MinInt64_NoGaps_avx2, 1)*step_f64_Int64_MinInt64_NoGaps_avx2, min(whole, block_f64_Int64_MinInt64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_NoGaps_avx2) * f64.Lanes)
 					}
@@ -4530,46 +4537,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.Masked {
-						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_f64_Int64_MinInt64_NoGaps_avx2 != f64.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Int64_MinInt64_NoGaps_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.Masked {
-							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_f64_Int64_MinInt64_NoGaps_avx2 != f64.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Int64_MinInt64_NoGaps_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f64_Int64_MinInt64_NoGaps_avx2*stream+k*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Int64_MinInt64_NoGaps_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -4592,7 +4561,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4612,7 +4581,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4632,7 +4601,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4652,7 +4621,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4672,7 +4641,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4692,7 +4661,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4712,7 +4681,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4732,7 +4701,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f64_Int64_MinInt64_NoGaps_avx2 {
@@ -4742,6 +4711,44 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_f64_Int64_MinInt64_NoGaps_avx2 != f64.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Int64_MinInt64_NoGaps_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_NoGaps_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Int64_MinInt64_NoGaps_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -5132,7 +5139,8 @@ func across_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pi
 func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Int64_MinInt64_Masked_avx2*step_f64_Int64_MinInt64_Masked_avx2, whole%block_f64_Int64_MinInt64_Masked_avx2
+	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_Masked_avx2, block_f64_Int64_MinInt64_Masked_avx2)
+	rest, own := whole%block_f64_Int64_MinInt64_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -5190,7 +5198,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Int64_MinInt64_Masked_avx2), min(whole, block_f64_Int64_MinInt64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f64_Int64_MinInt64_Masked_avx2, 1)*step_f64_Int64_MinInt64_Masked_avx2, min(whole, block_f64_Int64_MinInt64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_Masked_avx2) * f64.Lanes)
 					}
@@ -5208,46 +5216,8 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.Masked {
-						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_f64_Int64_MinInt64_Masked_avx2 != f64.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Int64_MinInt64_Masked_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.Masked {
-							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_f64_Int64_MinInt64_Masked_avx2 != f64.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Int64_MinInt64_Masked_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f64_Int64_MinInt64_Masked_avx2*stream+k*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Int64_MinInt64_Masked_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -5270,7 +5240,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5290,7 +5260,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5310,7 +5280,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5330,7 +5300,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5350,7 +5320,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5370,7 +5340,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5390,7 +5360,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5410,7 +5380,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f64_Int64_MinInt64_Masked_avx2 {
@@ -5420,6 +5390,44 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_f64_Int64_MinInt64_Masked_avx2 != f64.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Int64_MinInt64_Masked_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_Masked_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Int64_MinInt64_Masked_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -5810,7 +5818,8 @@ func across_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting k
 func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Uint64_NoGaps_avx2*step_f64_Uint64_NoGaps_avx2, whole%block_f64_Uint64_NoGaps_avx2
+	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_NoGaps_avx2, block_f64_Uint64_NoGaps_avx2)
+	rest, own := whole%block_f64_Uint64_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -5868,7 +5877,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Uint64_NoGaps_avx2), min(whole, block_f64_Uint64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f64_Uint64_NoGaps_avx2, 1)*step_f64_Uint64_NoGaps_avx2, min(whole, block_f64_Uint64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Uint64_NoGaps_avx2) * f64.Lanes)
 					}
@@ -5886,46 +5895,8 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx2 == kernel.Masked {
-						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_f64_Uint64_NoGaps_avx2 != f64.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Uint64_NoGaps_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx2 == kernel.Masked {
-							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_f64_Uint64_NoGaps_avx2 != f64.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Uint64_NoGaps_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f64_Uint64_NoGaps_avx2*stream+k*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Uint64_NoGaps_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -5948,7 +5919,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5968,7 +5939,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5988,7 +5959,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6008,7 +5979,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6028,7 +5999,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6048,7 +6019,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6068,7 +6039,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6088,7 +6059,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f64_Uint64_NoGaps_avx2 {
@@ -6098,6 +6069,44 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx2 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_f64_Uint64_NoGaps_avx2 != f64.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Uint64_NoGaps_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Uint64_NoGaps_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Uint64_NoGaps_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -6488,7 +6497,8 @@ func across_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting k
 func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Uint64_Masked_avx2*step_f64_Uint64_Masked_avx2, whole%block_f64_Uint64_Masked_avx2
+	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_Masked_avx2, block_f64_Uint64_Masked_avx2)
+	rest, own := whole%block_f64_Uint64_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -6546,7 +6556,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Uint64_Masked_avx2), min(whole, block_f64_Uint64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_f64_Uint64_Masked_avx2, 1)*step_f64_Uint64_Masked_avx2, min(whole, block_f64_Uint64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Uint64_Masked_avx2) * f64.Lanes)
 					}
@@ -6564,46 +6574,8 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Uint64_Masked_avx2 == kernel.Masked {
-						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_f64_Uint64_Masked_avx2 != f64.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Uint64_Masked_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_Masked_avx2 == kernel.Masked {
-							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_f64_Uint64_Masked_avx2 != f64.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Uint64_Masked_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_f64_Uint64_Masked_avx2*stream+k*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Uint64_Masked_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -6626,7 +6598,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6646,7 +6618,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6666,7 +6638,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6686,7 +6658,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6706,7 +6678,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6726,7 +6698,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6746,7 +6718,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6766,7 +6738,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_f64_Uint64_Masked_avx2 {
@@ -6776,6 +6748,44 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = x.Equal(x); gaps_f64_Uint64_Masked_avx2 == kernel.Masked {
+						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_f64_Uint64_Masked_avx2 != f64.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Uint64_Masked_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Uint64_Masked_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Uint64_Masked_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Uint64_Masked_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -7166,7 +7176,8 @@ func across_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_i8_avx2*step_i8_avx2, whole%block_i8_avx2
+	apart, advance, length := kernel.Streams(whole, step_i8_avx2, block_i8_avx2)
+	rest, own := whole%block_i8_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -7224,7 +7235,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_i8_avx2), min(whole, block_i8_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_i8_avx2, 1)*step_i8_avx2, min(whole, block_i8_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_i8_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_i8_avx2) * f64.Lanes)
 					}
@@ -7242,46 +7253,8 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := i8.LoadReal(p)
-					if present = x.Equal(x); gaps_i8_avx2 == kernel.Masked {
-						present = i8.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_i8_avx2 != i8.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_i8_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_i8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := i8.LoadReal(p)
-						if present = x.Equal(x); gaps_i8_avx2 == kernel.Masked {
-							present = i8.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_i8_avx2 != i8.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_i8_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_i8_avx2*stream+k*step_i8_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -7304,7 +7277,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7324,7 +7297,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7344,7 +7317,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7364,7 +7337,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7384,7 +7357,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7404,7 +7377,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7424,7 +7397,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7444,7 +7417,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_i8_avx2 {
@@ -7454,6 +7427,44 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i8.LoadReal(p)
+					if present = x.Equal(x); gaps_i8_avx2 == kernel.Masked {
+						present = i8.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_i8_avx2 != i8.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i8_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_i8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadReal(p)
+						if present = x.Equal(x); gaps_i8_avx2 == kernel.Masked {
+							present = i8.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_i8_avx2 != i8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i8_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_i8_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -7844,7 +7855,8 @@ func across_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_u8_avx2*step_u8_avx2, whole%block_u8_avx2
+	apart, advance, length := kernel.Streams(whole, step_u8_avx2, block_u8_avx2)
+	rest, own := whole%block_u8_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -7902,7 +7914,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_u8_avx2), min(whole, block_u8_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_u8_avx2, 1)*step_u8_avx2, min(whole, block_u8_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_u8_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_u8_avx2) * f64.Lanes)
 					}
@@ -7920,46 +7932,8 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
-					if present = x.Equal(x); gaps_u8_avx2 == kernel.Masked {
-						present = archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
-					}
-					if element_u8_avx2 != u8.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_u8_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_u8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
-						if present = x.Equal(x); gaps_u8_avx2 == kernel.Masked {
-							present = archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
-						}
-						if element_u8_avx2 != u8.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_u8_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_u8_avx2*stream+k*step_u8_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -7982,7 +7956,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8002,7 +7976,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8022,7 +7996,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8042,7 +8016,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8062,7 +8036,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8082,7 +8056,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8102,7 +8076,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8122,7 +8096,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_u8_avx2 {
@@ -8132,6 +8106,44 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+					if present = x.Equal(x); gaps_u8_avx2 == kernel.Masked {
+						present = archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_u8_avx2 != u8.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u8_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_u8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u8_avx2 == kernel.Masked {
+							present = archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u8_avx2 != u8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u8_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_u8_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -8522,7 +8534,8 @@ func across_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_i16_avx2*step_i16_avx2, whole%block_i16_avx2
+	apart, advance, length := kernel.Streams(whole, step_i16_avx2, block_i16_avx2)
+	rest, own := whole%block_i16_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -8580,7 +8593,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_i16_avx2), min(whole, block_i16_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_i16_avx2, 1)*step_i16_avx2, min(whole, block_i16_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_i16_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_i16_avx2) * f64.Lanes)
 					}
@@ -8598,46 +8611,8 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := i16.LoadReal(p)
-					if present = x.Equal(x); gaps_i16_avx2 == kernel.Masked {
-						present = i16.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_i16_avx2 != i16.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_i16_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_i16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := i16.LoadReal(p)
-						if present = x.Equal(x); gaps_i16_avx2 == kernel.Masked {
-							present = i16.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_i16_avx2 != i16.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_i16_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_i16_avx2*stream+k*step_i16_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -8660,7 +8635,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8680,7 +8655,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8700,7 +8675,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8720,7 +8695,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8740,7 +8715,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8760,7 +8735,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8780,7 +8755,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8800,7 +8775,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_i16_avx2 {
@@ -8810,6 +8785,44 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i16.LoadReal(p)
+					if present = x.Equal(x); gaps_i16_avx2 == kernel.Masked {
+						present = i16.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_i16_avx2 != i16.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i16_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_i16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadReal(p)
+						if present = x.Equal(x); gaps_i16_avx2 == kernel.Masked {
+							present = i16.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_i16_avx2 != i16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i16_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_i16_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -9200,7 +9213,8 @@ func across_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_u16_avx2*step_u16_avx2, whole%block_u16_avx2
+	apart, advance, length := kernel.Streams(whole, step_u16_avx2, block_u16_avx2)
+	rest, own := whole%block_u16_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -9258,7 +9272,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_u16_avx2), min(whole, block_u16_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_u16_avx2, 1)*step_u16_avx2, min(whole, block_u16_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_u16_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_u16_avx2) * f64.Lanes)
 					}
@@ -9276,46 +9290,8 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
-					if present = x.Equal(x); gaps_u16_avx2 == kernel.Masked {
-						present = archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
-					}
-					if element_u16_avx2 != u16.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_u16_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_u16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
-						if present = x.Equal(x); gaps_u16_avx2 == kernel.Masked {
-							present = archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
-						}
-						if element_u16_avx2 != u16.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_u16_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_u16_avx2*stream+k*step_u16_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -9338,7 +9314,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9358,7 +9334,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9378,7 +9354,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9398,7 +9374,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9418,7 +9394,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9438,7 +9414,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9458,7 +9434,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9478,7 +9454,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_u16_avx2 {
@@ -9488,6 +9464,44 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+					if present = x.Equal(x); gaps_u16_avx2 == kernel.Masked {
+						present = archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+					}
+					if element_u16_avx2 != u16.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u16_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_u16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u16_avx2 == kernel.Masked {
+							present = archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u16_avx2 != u16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u16_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_u16_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -9878,7 +9892,8 @@ func across_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_i32_avx2*step_i32_avx2, whole%block_i32_avx2
+	apart, advance, length := kernel.Streams(whole, step_i32_avx2, block_i32_avx2)
+	rest, own := whole%block_i32_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -9936,7 +9951,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_i32_avx2), min(whole, block_i32_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(whole/block_i32_avx2, 1)*step_i32_avx2, min(whole, block_i32_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_i32_avx2 == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_i32_avx2) * f64.Lanes)
 					}
@@ -9954,46 +9969,8 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Zero().Sub(f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := i32.LoadReal(p)
-					if present = x.Equal(x); gaps_i32_avx2 == kernel.Masked {
-						present = i32.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					if element_i32_avx2 != i32.Type {
-						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx2)
-						return high.Add(offset).Add(low), present
-					}
-					return x.MulAdd(scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_i32_avx2 != kernel.NoGaps {
-					d, count = d.Masked(present), count.Add(one.Masked(present))
-				}
-				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_i32_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = sum.Masked(own), squares.Masked(own), count.Masked(own)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := i32.LoadReal(p)
-						if present = x.Equal(x); gaps_i32_avx2 == kernel.Masked {
-							present = i32.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						if element_i32_avx2 != i32.Type {
-							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx2)
-							return high.Add(offset).Add(low), present
-						}
-						return x.MulAdd(scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_i32_avx2 != kernel.NoGaps {
-						d, count = d.Masked(present), count.Add(one.Masked(present))
-					}
-					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, block_i32_avx2*stream+k*step_i32_avx2), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_avx2) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -10016,7 +9993,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10036,7 +10013,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10056,7 +10033,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10076,7 +10053,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10096,7 +10073,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10116,7 +10093,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10136,7 +10113,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10156,7 +10133,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return sum.Add(d), d.MulAdd(d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = count.Add(c); precise_i32_avx2 {
@@ -10166,6 +10143,44 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					sum, squares = sum.Add(a), squares.Add(b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i32.LoadReal(p)
+					if present = x.Equal(x); gaps_i32_avx2 == kernel.Masked {
+						present = i32.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					if element_i32_avx2 != i32.Type {
+						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx2)
+						return high.Add(offset).Add(low), present
+					}
+					return x.MulAdd(scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i32_avx2 != kernel.NoGaps {
+					d, count = d.Masked(present), count.Add(one.Masked(present))
+				}
+				return sum.Add(d), d.MulAdd(d, squares), count
+			}(unsafe.Add(start, whole*step_i32_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i32.LoadReal(p)
+						if present = x.Equal(x); gaps_i32_avx2 == kernel.Masked {
+							present = i32.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_i32_avx2 != i32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx2)
+							return high.Add(offset).Add(low), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i32_avx2 != kernel.NoGaps {
+						d, count = d.Masked(present), count.Add(one.Masked(present))
+					}
+					return sum.Add(d), d.MulAdd(d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_i32_avx2), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)

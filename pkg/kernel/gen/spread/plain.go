@@ -384,7 +384,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f32_NoGaps_plain*step_f32_NoGaps_plain, whole%block_f32_NoGaps_plain
+	apart, advance, length := kernel.Streams(whole, step_f32_NoGaps_plain, block_f32_NoGaps_plain)
+	rest, own := whole%block_f32_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -442,7 +443,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_NoGaps_plain), min(whole, block_f32_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f32_NoGaps_plain, 1)*step_f32_NoGaps_plain, min(whole, block_f32_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_NoGaps_plain) * f64.Lanes)
 					}
@@ -460,46 +461,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f32_NoGaps_plain != f32.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f32_NoGaps_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f32_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f32_NoGaps_plain != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f32_NoGaps_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f32_NoGaps_plain*stream+k*step_f32_NoGaps_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_NoGaps_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -522,7 +485,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -542,7 +505,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -562,7 +525,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -582,7 +545,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -602,7 +565,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -622,7 +585,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -642,7 +605,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -662,7 +625,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f32_NoGaps_plain {
@@ -672,6 +635,44 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f32.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f32_NoGaps_plain != f32.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f32_NoGaps_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f32_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f32_NoGaps_plain != f32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f32_NoGaps_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f32_NoGaps_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -1062,7 +1063,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f32_SkipNaN_plain*step_f32_SkipNaN_plain, whole%block_f32_SkipNaN_plain
+	apart, advance, length := kernel.Streams(whole, step_f32_SkipNaN_plain, block_f32_SkipNaN_plain)
+	rest, own := whole%block_f32_SkipNaN_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1120,7 +1122,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_SkipNaN_plain), min(whole, block_f32_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f32_SkipNaN_plain, 1)*step_f32_SkipNaN_plain, min(whole, block_f32_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_SkipNaN_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_SkipNaN_plain) * f64.Lanes)
 					}
@@ -1138,46 +1140,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f32_SkipNaN_plain != f32.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f32_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f32_SkipNaN_plain != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f32_SkipNaN_plain*stream+k*step_f32_SkipNaN_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_SkipNaN_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -1200,7 +1164,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1220,7 +1184,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1240,7 +1204,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1260,7 +1224,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1280,7 +1244,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1300,7 +1264,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1320,7 +1284,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1340,7 +1304,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f32_SkipNaN_plain {
@@ -1350,6 +1314,44 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f32.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f32_SkipNaN_plain != f32.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f32_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f32_SkipNaN_plain != f32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f32_SkipNaN_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -1740,7 +1742,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f32_Masked_plain*step_f32_Masked_plain, whole%block_f32_Masked_plain
+	apart, advance, length := kernel.Streams(whole, step_f32_Masked_plain, block_f32_Masked_plain)
+	rest, own := whole%block_f32_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1798,7 +1801,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f32_Masked_plain), min(whole, block_f32_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f32_Masked_plain, 1)*step_f32_Masked_plain, min(whole, block_f32_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f32_Masked_plain) * f64.Lanes)
 					}
@@ -1816,46 +1819,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f32_Masked_plain != f32.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f32_Masked_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f32_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f32_Masked_plain != f32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f32_Masked_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f32_Masked_plain*stream+k*step_f32_Masked_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_Masked_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -1878,7 +1843,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1898,7 +1863,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1918,7 +1883,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1938,7 +1903,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1958,7 +1923,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1978,7 +1943,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1998,7 +1963,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2018,7 +1983,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f32_Masked_plain {
@@ -2028,6 +1993,44 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f32.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f32_Masked_plain != f32.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f32_Masked_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f32_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f32_Masked_plain != f32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f32_Masked_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f32_Masked_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -2418,7 +2421,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_NoGaps_plain*step_f64_NoGaps_plain, whole%block_f64_NoGaps_plain
+	apart, advance, length := kernel.Streams(whole, step_f64_NoGaps_plain, block_f64_NoGaps_plain)
+	rest, own := whole%block_f64_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -2476,7 +2480,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_NoGaps_plain), min(whole, block_f64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f64_NoGaps_plain, 1)*step_f64_NoGaps_plain, min(whole, block_f64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_NoGaps_plain) * f64.Lanes)
 					}
@@ -2494,46 +2498,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f64_NoGaps_plain != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_NoGaps_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f64_NoGaps_plain != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_NoGaps_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f64_NoGaps_plain*stream+k*step_f64_NoGaps_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_NoGaps_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -2556,7 +2522,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2576,7 +2542,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2596,7 +2562,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2616,7 +2582,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2636,7 +2602,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2656,7 +2622,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2676,7 +2642,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2696,7 +2662,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f64_NoGaps_plain {
@@ -2706,6 +2672,44 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f64_NoGaps_plain != f64.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_NoGaps_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_NoGaps_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_NoGaps_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_NoGaps_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -3096,7 +3100,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_SkipNaN_plain*step_f64_SkipNaN_plain, whole%block_f64_SkipNaN_plain
+	apart, advance, length := kernel.Streams(whole, step_f64_SkipNaN_plain, block_f64_SkipNaN_plain)
+	rest, own := whole%block_f64_SkipNaN_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3154,7 +3159,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_SkipNaN_plain), min(whole, block_f64_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f64_SkipNaN_plain, 1)*step_f64_SkipNaN_plain, min(whole, block_f64_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_SkipNaN_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_SkipNaN_plain) * f64.Lanes)
 					}
@@ -3172,46 +3177,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f64_SkipNaN_plain != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f64_SkipNaN_plain != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f64_SkipNaN_plain*stream+k*step_f64_SkipNaN_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_SkipNaN_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -3234,7 +3201,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3254,7 +3221,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3274,7 +3241,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3294,7 +3261,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3314,7 +3281,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3334,7 +3301,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3354,7 +3321,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3374,7 +3341,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f64_SkipNaN_plain {
@@ -3384,6 +3351,44 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f64_SkipNaN_plain != f64.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f64_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_SkipNaN_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_SkipNaN_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -3774,7 +3779,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Masked_plain*step_f64_Masked_plain, whole%block_f64_Masked_plain
+	apart, advance, length := kernel.Streams(whole, step_f64_Masked_plain, block_f64_Masked_plain)
+	rest, own := whole%block_f64_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3832,7 +3838,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Masked_plain), min(whole, block_f64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f64_Masked_plain, 1)*step_f64_Masked_plain, min(whole, block_f64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Masked_plain) * f64.Lanes)
 					}
@@ -3850,46 +3856,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f64_Masked_plain != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Masked_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f64_Masked_plain != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Masked_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f64_Masked_plain*stream+k*step_f64_Masked_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Masked_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -3912,7 +3880,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3932,7 +3900,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3952,7 +3920,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3972,7 +3940,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3992,7 +3960,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4012,7 +3980,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4032,7 +4000,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4052,7 +4020,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f64_Masked_plain {
@@ -4062,6 +4030,44 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f64_Masked_plain != f64.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Masked_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Masked_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Masked_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Masked_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -4452,7 +4458,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Int64_MinInt64_NoGaps_plain*step_f64_Int64_MinInt64_NoGaps_plain, whole%block_f64_Int64_MinInt64_NoGaps_plain
+	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_NoGaps_plain, block_f64_Int64_MinInt64_NoGaps_plain)
+	rest, own := whole%block_f64_Int64_MinInt64_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -4510,7 +4517,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Int64_MinInt64_NoGaps_plain), min(whole, block_f64_Int64_MinInt64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f64_Int64_MinInt64_NoGaps_plain, 1)*step_f64_Int64_MinInt64_NoGaps_plain, min(whole, block_f64_Int64_MinInt64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_NoGaps_plain) * f64.Lanes)
 					}
@@ -4528,46 +4535,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f64_Int64_MinInt64_NoGaps_plain*stream+k*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Int64_MinInt64_NoGaps_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -4590,7 +4559,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4610,7 +4579,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4630,7 +4599,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4650,7 +4619,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4670,7 +4639,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4690,7 +4659,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4710,7 +4679,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4730,7 +4699,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f64_Int64_MinInt64_NoGaps_plain {
@@ -4740,6 +4709,44 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -5130,7 +5137,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Int64_MinInt64_Masked_plain*step_f64_Int64_MinInt64_Masked_plain, whole%block_f64_Int64_MinInt64_Masked_plain
+	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_Masked_plain, block_f64_Int64_MinInt64_Masked_plain)
+	rest, own := whole%block_f64_Int64_MinInt64_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -5188,7 +5196,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Int64_MinInt64_Masked_plain), min(whole, block_f64_Int64_MinInt64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f64_Int64_MinInt64_Masked_plain, 1)*step_f64_Int64_MinInt64_Masked_plain, min(whole, block_f64_Int64_MinInt64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_Masked_plain) * f64.Lanes)
 					}
@@ -5206,46 +5214,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f64_Int64_MinInt64_Masked_plain*stream+k*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Int64_MinInt64_Masked_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -5268,7 +5238,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5288,7 +5258,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5308,7 +5278,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5328,7 +5298,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5348,7 +5318,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5368,7 +5338,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5388,7 +5358,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5408,7 +5378,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f64_Int64_MinInt64_Masked_plain {
@@ -5418,6 +5388,44 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -5808,7 +5816,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Uint64_NoGaps_plain*step_f64_Uint64_NoGaps_plain, whole%block_f64_Uint64_NoGaps_plain
+	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_NoGaps_plain, block_f64_Uint64_NoGaps_plain)
+	rest, own := whole%block_f64_Uint64_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -5866,7 +5875,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Uint64_NoGaps_plain), min(whole, block_f64_Uint64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f64_Uint64_NoGaps_plain, 1)*step_f64_Uint64_NoGaps_plain, min(whole, block_f64_Uint64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Uint64_NoGaps_plain) * f64.Lanes)
 					}
@@ -5884,46 +5893,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f64_Uint64_NoGaps_plain != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f64_Uint64_NoGaps_plain != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f64_Uint64_NoGaps_plain*stream+k*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Uint64_NoGaps_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -5946,7 +5917,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5966,7 +5937,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5986,7 +5957,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6006,7 +5977,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6026,7 +5997,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6046,7 +6017,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6066,7 +6037,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6086,7 +6057,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f64_Uint64_NoGaps_plain {
@@ -6096,6 +6067,44 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f64_Uint64_NoGaps_plain != f64.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Uint64_NoGaps_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -6486,7 +6495,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_f64_Uint64_Masked_plain*step_f64_Uint64_Masked_plain, whole%block_f64_Uint64_Masked_plain
+	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_Masked_plain, block_f64_Uint64_Masked_plain)
+	rest, own := whole%block_f64_Uint64_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -6544,7 +6554,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_f64_Uint64_Masked_plain), min(whole, block_f64_Uint64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_f64_Uint64_Masked_plain, 1)*step_f64_Uint64_Masked_plain, min(whole, block_f64_Uint64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_f64_Uint64_Masked_plain) * f64.Lanes)
 					}
@@ -6562,46 +6572,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_f64_Uint64_Masked_plain != f64.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_f64_Uint64_Masked_plain != f64.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_f64_Uint64_Masked_plain*stream+k*step_f64_Uint64_Masked_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_Uint64_Masked_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -6624,7 +6596,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6644,7 +6616,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6664,7 +6636,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6684,7 +6656,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6704,7 +6676,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6724,7 +6696,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6744,7 +6716,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6764,7 +6736,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_f64_Uint64_Masked_plain {
@@ -6774,6 +6746,44 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := f64.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_f64_Uint64_Masked_plain != f64.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_f64_Uint64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Uint64_Masked_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_Masked_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -7164,7 +7174,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_i8_plain*step_i8_plain, whole%block_i8_plain
+	apart, advance, length := kernel.Streams(whole, step_i8_plain, block_i8_plain)
+	rest, own := whole%block_i8_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -7222,7 +7233,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_i8_plain), min(whole, block_i8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_i8_plain, 1)*step_i8_plain, min(whole, block_i8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_i8_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_i8_plain) * f64.Lanes)
 					}
@@ -7240,46 +7251,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := i8.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-						present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_i8_plain != i8.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_i8_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_i8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := i8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_i8_plain != i8.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_i8_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_i8_plain*stream+k*step_i8_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -7302,7 +7275,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7322,7 +7295,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7342,7 +7315,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7362,7 +7335,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7382,7 +7355,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7402,7 +7375,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7422,7 +7395,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7442,7 +7415,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_i8_plain {
@@ -7452,6 +7425,44 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i8.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+						present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_i8_plain != i8.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i8_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_i8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i8_plain != i8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i8_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_i8_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -7842,7 +7853,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_u8_plain*step_u8_plain, whole%block_u8_plain
+	apart, advance, length := kernel.Streams(whole, step_u8_plain, block_u8_plain)
+	rest, own := whole%block_u8_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -7900,7 +7912,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_u8_plain), min(whole, block_u8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_u8_plain, 1)*step_u8_plain, min(whole, block_u8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_u8_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_u8_plain) * f64.Lanes)
 					}
@@ -7918,46 +7930,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := u8.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-						present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_u8_plain != u8.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_u8_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_u8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := u8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_u8_plain != u8.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_u8_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_u8_plain*stream+k*step_u8_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -7980,7 +7954,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8000,7 +7974,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8020,7 +7994,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8040,7 +8014,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8060,7 +8034,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8080,7 +8054,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8100,7 +8074,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8120,7 +8094,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_u8_plain {
@@ -8130,6 +8104,44 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := u8.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+						present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_u8_plain != u8.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u8_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_u8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u8_plain != u8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u8_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_u8_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -8520,7 +8532,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_i16_plain*step_i16_plain, whole%block_i16_plain
+	apart, advance, length := kernel.Streams(whole, step_i16_plain, block_i16_plain)
+	rest, own := whole%block_i16_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -8578,7 +8591,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_i16_plain), min(whole, block_i16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_i16_plain, 1)*step_i16_plain, min(whole, block_i16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_i16_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_i16_plain) * f64.Lanes)
 					}
@@ -8596,46 +8609,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := i16.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-						present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_i16_plain != i16.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_i16_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_i16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := i16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_i16_plain != i16.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_i16_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_i16_plain*stream+k*step_i16_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -8658,7 +8633,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8678,7 +8653,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8698,7 +8673,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8718,7 +8693,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8738,7 +8713,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8758,7 +8733,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8778,7 +8753,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8798,7 +8773,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_i16_plain {
@@ -8808,6 +8783,44 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i16.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+						present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_i16_plain != i16.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i16_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_i16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i16_plain != i16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i16_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_i16_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -9198,7 +9211,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_u16_plain*step_u16_plain, whole%block_u16_plain
+	apart, advance, length := kernel.Streams(whole, step_u16_plain, block_u16_plain)
+	rest, own := whole%block_u16_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -9256,7 +9270,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_u16_plain), min(whole, block_u16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_u16_plain, 1)*step_u16_plain, min(whole, block_u16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_u16_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_u16_plain) * f64.Lanes)
 					}
@@ -9274,46 +9288,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := u16.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-						present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_u16_plain != u16.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_u16_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_u16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := u16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_u16_plain != u16.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_u16_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_u16_plain*stream+k*step_u16_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -9336,7 +9312,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9356,7 +9332,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9376,7 +9352,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9396,7 +9372,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9416,7 +9392,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9436,7 +9412,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9456,7 +9432,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9476,7 +9452,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_u16_plain {
@@ -9486,6 +9462,44 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := u16.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+						present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_u16_plain != u16.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_u16_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_u16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u16_plain != u16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_u16_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_u16_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)
@@ -9876,7 +9890,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block_i32_plain*step_i32_plain, whole%block_i32_plain
+	apart, advance, length := kernel.Streams(whole, step_i32_plain, block_i32_plain)
+	rest, own := whole%block_i32_plain, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -9934,7 +9949,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(stream, step_i32_plain), min(whole, block_i32_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(whole/block_i32_plain, 1)*step_i32_plain, min(whole, block_i32_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_i32_plain == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block_i32_plain) * f64.Lanes)
 					}
@@ -9952,46 +9967,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 				return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 			}(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-					x := i32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-						present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-					}
-					if element_i32_plain != i32.Type {
-						high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-						return f64.Add(f64.Add(high, offset), low), present
-					}
-					return f64.MulAdd(x, scale, offset), present
-				}(p, keep, scale, offset)
-				if gaps_i32_plain != kernel.NoGaps {
-					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-				}
-				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_i32_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-						x := i32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
-						}
-						if element_i32_plain != i32.Type {
-							high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-							return f64.Add(f64.Add(high, offset), low), present
-						}
-						return f64.MulAdd(x, scale, offset), present
-					}(p, keep, scale, offset)
-					if gaps_i32_plain != kernel.NoGaps {
-						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-					}
-					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, block_i32_plain*stream+k*step_i32_plain), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_plain) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				switch {
@@ -10014,7 +9991,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10034,7 +10011,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10054,7 +10031,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10074,7 +10051,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10094,7 +10071,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10114,7 +10091,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10134,7 +10111,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 					{
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10154,7 +10131,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
 						}(q, keep, scale, offset, one, a, b, c)
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 					}
 				}
 				if count = f64.Add(count, c); precise_i32_plain {
@@ -10164,6 +10141,44 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+					x := i32.LoadReal(p)
+					if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+						present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+					}
+					if element_i32_plain != i32.Type {
+						high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+						return f64.Add(f64.Add(high, offset), low), present
+					}
+					return f64.MulAdd(x, scale, offset), present
+				}(p, keep, scale, offset)
+				if gaps_i32_plain != kernel.NoGaps {
+					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+				}
+				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+			}(unsafe.Add(start, whole*step_i32_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i32_plain != i32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+							return f64.Add(f64.Add(high, offset), low), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(p, keep, scale, offset)
+					if gaps_i32_plain != kernel.NoGaps {
+						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+					}
+					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+				}(unsafe.Add(start, (whole-rest+k)*step_i32_plain), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
 				total, spill := f64.Accumulate(f64.LoadSplat(sum.At(slot)), f64.Zero(), f64.AddLanes(x))
 				f64.StoreFirst(sum.At(slot), total)

@@ -8,6 +8,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/bf16"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i16"
@@ -29,7 +30,7 @@ const (
 	step_f32_f32_NoGaps_avx512        = f32.Lanes * f32.Size
 	counted_f32_f32_NoGaps_avx512     = gaps_f32_f32_NoGaps_avx512 >= kernel.CountedNaN
 	compensated_f32_f32_NoGaps_avx512 = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_NoGaps_avx512 = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_NoGaps_avx512 = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -213,7 +214,7 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_NoGaps_avx512 {
 						addTo_f32_f32_NoGaps_avx512(s.Lost.At(slot), lost)
@@ -221,7 +222,7 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_NoGaps_avx512 {
 							addTo_f32_f32_NoGaps_avx512(s.Lost.At(slot), lost)
@@ -250,39 +251,15 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_NoGaps_avx512 * step_f32_f32_NoGaps_avx512
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_NoGaps_avx512, block_f32_f32_NoGaps_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_NoGaps_avx512*stream), unsafe.Add(start, whole*step_f32_f32_NoGaps_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-				}
-				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_NoGaps_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_NoGaps_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_NoGaps_avx512*block_f32_f32_NoGaps_avx512*step_f32_f32_NoGaps_avx512), unsafe.Add(start, whole*step_f32_f32_NoGaps_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -298,7 +275,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -313,7 +290,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -328,7 +305,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -343,7 +320,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -358,7 +335,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -373,7 +350,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -388,7 +365,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -413,6 +390,33 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_NoGaps_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 			if mayOverflow_f32_f32_NoGaps_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -451,7 +455,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_NoGaps_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_NoGaps_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -471,7 +475,7 @@ const (
 	step_f32_f32_SkipNaN_avx512        = f32.Lanes * f32.Size
 	counted_f32_f32_SkipNaN_avx512     = gaps_f32_f32_SkipNaN_avx512 >= kernel.CountedNaN
 	compensated_f32_f32_SkipNaN_avx512 = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_SkipNaN_avx512 = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_SkipNaN_avx512 = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -655,7 +659,7 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_SkipNaN_avx512 {
 						addTo_f32_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
@@ -663,7 +667,7 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_SkipNaN_avx512 {
 							addTo_f32_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
@@ -692,39 +696,15 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_SkipNaN_avx512 * step_f32_f32_SkipNaN_avx512
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_SkipNaN_avx512, block_f32_f32_SkipNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_SkipNaN_avx512*stream), unsafe.Add(start, whole*step_f32_f32_SkipNaN_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-				}
-				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_SkipNaN_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_SkipNaN_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_SkipNaN_avx512*block_f32_f32_SkipNaN_avx512*step_f32_f32_SkipNaN_avx512), unsafe.Add(start, whole*step_f32_f32_SkipNaN_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -740,7 +720,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -755,7 +735,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -770,7 +750,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -785,7 +765,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -800,7 +780,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -815,7 +795,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -830,7 +810,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -855,6 +835,33 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_SkipNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 			if mayOverflow_f32_f32_SkipNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -893,7 +900,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_SkipNaN_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_SkipNaN_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -913,7 +920,7 @@ const (
 	step_f32_f32_CountedNaN_avx512        = f32.Lanes * f32.Size
 	counted_f32_f32_CountedNaN_avx512     = gaps_f32_f32_CountedNaN_avx512 >= kernel.CountedNaN
 	compensated_f32_f32_CountedNaN_avx512 = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_CountedNaN_avx512 = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_CountedNaN_avx512 = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -1097,7 +1104,7 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_CountedNaN_avx512 {
 						addTo_f32_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
@@ -1105,7 +1112,7 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_CountedNaN_avx512 {
 							addTo_f32_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
@@ -1134,39 +1141,15 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_CountedNaN_avx512 * step_f32_f32_CountedNaN_avx512
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_CountedNaN_avx512, block_f32_f32_CountedNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_CountedNaN_avx512*stream), unsafe.Add(start, whole*step_f32_f32_CountedNaN_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-				}
-				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_CountedNaN_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_CountedNaN_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_CountedNaN_avx512*block_f32_f32_CountedNaN_avx512*step_f32_f32_CountedNaN_avx512), unsafe.Add(start, whole*step_f32_f32_CountedNaN_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1182,7 +1165,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1197,7 +1180,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1212,7 +1195,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1227,7 +1210,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1242,7 +1225,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1257,7 +1240,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1272,7 +1255,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -1297,6 +1280,33 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_CountedNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 			if mayOverflow_f32_f32_CountedNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -1335,7 +1345,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_CountedNaN_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_CountedNaN_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -1355,7 +1365,7 @@ const (
 	step_f32_f32_Masked_avx512        = f32.Lanes * f32.Size
 	counted_f32_f32_Masked_avx512     = gaps_f32_f32_Masked_avx512 >= kernel.CountedNaN
 	compensated_f32_f32_Masked_avx512 = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_Masked_avx512 = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_Masked_avx512 = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -1539,7 +1549,7 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f32_f32_Masked_avx512 {
 						addTo_f32_f32_Masked_avx512(s.Lost.At(slot), lost)
@@ -1547,7 +1557,7 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f32.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f32_f32_Masked_avx512 {
 							addTo_f32_f32_Masked_avx512(s.Lost.At(slot), lost)
@@ -1576,39 +1586,15 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_Masked_avx512 * step_f32_f32_Masked_avx512
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_Masked_avx512, block_f32_f32_Masked_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_Masked_avx512*stream), unsafe.Add(start, whole*step_f32_f32_Masked_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-				}
-				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_Masked_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_Masked_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_Masked_avx512*block_f32_f32_Masked_avx512*step_f32_f32_Masked_avx512), unsafe.Add(start, whole*step_f32_f32_Masked_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1624,7 +1610,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1639,7 +1625,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1654,7 +1640,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1669,7 +1655,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1684,7 +1670,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1699,7 +1685,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1714,7 +1700,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
@@ -1739,6 +1725,33 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_Masked_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 			if mayOverflow_f32_f32_Masked_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -1777,7 +1790,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_Masked_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_Masked_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -1797,7 +1810,7 @@ const (
 	step_f64_f64_NoGaps_avx512        = f64.Lanes * f64.Size
 	counted_f64_f64_NoGaps_avx512     = gaps_f64_f64_NoGaps_avx512 >= kernel.CountedNaN
 	compensated_f64_f64_NoGaps_avx512 = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_NoGaps_avx512 = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_NoGaps_avx512 = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -1981,7 +1994,7 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_NoGaps_avx512 {
 						addTo_f64_f64_NoGaps_avx512(s.Lost.At(slot), lost)
@@ -1989,7 +2002,7 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_NoGaps_avx512 {
 							addTo_f64_f64_NoGaps_avx512(s.Lost.At(slot), lost)
@@ -2018,39 +2031,15 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_NoGaps_avx512 * step_f64_f64_NoGaps_avx512
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_NoGaps_avx512, block_f64_f64_NoGaps_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_NoGaps_avx512*stream), unsafe.Add(start, whole*step_f64_f64_NoGaps_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-				}
-				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_NoGaps_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_NoGaps_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_NoGaps_avx512*block_f64_f64_NoGaps_avx512*step_f64_f64_NoGaps_avx512), unsafe.Add(start, whole*step_f64_f64_NoGaps_avx512)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2066,7 +2055,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2081,7 +2070,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2096,7 +2085,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2111,7 +2100,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2126,7 +2115,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2141,7 +2130,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2156,7 +2145,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
@@ -2181,6 +2170,33 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f64.Vec{}), count.Add(counts.IfElse(own, f64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_NoGaps_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_NoGaps_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -2219,7 +2235,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_NoGaps_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_NoGaps_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -2239,7 +2255,7 @@ const (
 	step_f64_f64_SkipNaN_avx512        = f64.Lanes * f64.Size
 	counted_f64_f64_SkipNaN_avx512     = gaps_f64_f64_SkipNaN_avx512 >= kernel.CountedNaN
 	compensated_f64_f64_SkipNaN_avx512 = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_SkipNaN_avx512 = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_SkipNaN_avx512 = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -2423,7 +2439,7 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_SkipNaN_avx512 {
 						addTo_f64_f64_SkipNaN_avx512(s.Lost.At(slot), lost)
@@ -2431,7 +2447,7 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_SkipNaN_avx512 {
 							addTo_f64_f64_SkipNaN_avx512(s.Lost.At(slot), lost)
@@ -2460,39 +2476,15 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_SkipNaN_avx512 * step_f64_f64_SkipNaN_avx512
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_SkipNaN_avx512, block_f64_f64_SkipNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_SkipNaN_avx512*stream), unsafe.Add(start, whole*step_f64_f64_SkipNaN_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-				}
-				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_SkipNaN_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_SkipNaN_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_SkipNaN_avx512*block_f64_f64_SkipNaN_avx512*step_f64_f64_SkipNaN_avx512), unsafe.Add(start, whole*step_f64_f64_SkipNaN_avx512)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2508,7 +2500,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2523,7 +2515,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2538,7 +2530,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2553,7 +2545,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2568,7 +2560,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2583,7 +2575,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2598,7 +2590,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
@@ -2623,6 +2615,33 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f64.Vec{}), count.Add(counts.IfElse(own, f64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_SkipNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_SkipNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -2661,7 +2680,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_SkipNaN_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_SkipNaN_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -2681,7 +2700,7 @@ const (
 	step_f64_f64_CountedNaN_avx512        = f64.Lanes * f64.Size
 	counted_f64_f64_CountedNaN_avx512     = gaps_f64_f64_CountedNaN_avx512 >= kernel.CountedNaN
 	compensated_f64_f64_CountedNaN_avx512 = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_CountedNaN_avx512 = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_CountedNaN_avx512 = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -2865,7 +2884,7 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_CountedNaN_avx512 {
 						addTo_f64_f64_CountedNaN_avx512(s.Lost.At(slot), lost)
@@ -2873,7 +2892,7 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_CountedNaN_avx512 {
 							addTo_f64_f64_CountedNaN_avx512(s.Lost.At(slot), lost)
@@ -2902,39 +2921,15 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_CountedNaN_avx512 * step_f64_f64_CountedNaN_avx512
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_CountedNaN_avx512, block_f64_f64_CountedNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_CountedNaN_avx512*stream), unsafe.Add(start, whole*step_f64_f64_CountedNaN_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-				}
-				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_CountedNaN_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_CountedNaN_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_CountedNaN_avx512*block_f64_f64_CountedNaN_avx512*step_f64_f64_CountedNaN_avx512), unsafe.Add(start, whole*step_f64_f64_CountedNaN_avx512)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -2950,7 +2945,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -2965,7 +2960,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -2980,7 +2975,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -2995,7 +2990,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -3010,7 +3005,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -3025,7 +3020,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -3040,7 +3035,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
@@ -3065,6 +3060,33 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f64.Vec{}), count.Add(counts.IfElse(own, f64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_CountedNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_CountedNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -3103,7 +3125,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_CountedNaN_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_CountedNaN_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -3123,7 +3145,7 @@ const (
 	step_f64_f64_Masked_avx512        = f64.Lanes * f64.Size
 	counted_f64_f64_Masked_avx512     = gaps_f64_f64_Masked_avx512 >= kernel.CountedNaN
 	compensated_f64_f64_Masked_avx512 = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_Masked_avx512 = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_Masked_avx512 = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -3307,7 +3329,7 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_f64_f64_Masked_avx512 {
 						addTo_f64_f64_Masked_avx512(s.Lost.At(slot), lost)
@@ -3315,7 +3337,7 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f64.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_f64_f64_Masked_avx512 {
 							addTo_f64_f64_Masked_avx512(s.Lost.At(slot), lost)
@@ -3344,39 +3366,15 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_Masked_avx512 * step_f64_f64_Masked_avx512
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_Masked_avx512, block_f64_f64_Masked_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_Masked_avx512*stream), unsafe.Add(start, whole*step_f64_f64_Masked_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-				}
-				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_Masked_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_Masked_avx512) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_Masked_avx512*block_f64_f64_Masked_avx512*step_f64_f64_Masked_avx512), unsafe.Add(start, whole*step_f64_f64_Masked_avx512)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3392,7 +3390,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3407,7 +3405,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3422,7 +3420,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3437,7 +3435,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3452,7 +3450,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3467,7 +3465,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3482,7 +3480,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
@@ -3507,6 +3505,33 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f64.Vec{}), count.Add(counts.IfElse(own, f64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_Masked_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_Masked_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -3545,13 +3570,1348 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_Masked_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_Masked_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
 			}
 			if counted_f64_f64_Masked_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f64.Widen(count))))
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const gaps_f16_f32_NoGaps_avx512 = kernel.NoGaps
+
+const (
+	block_f16_f32_NoGaps_avx512       = 8
+	step_f16_f32_NoGaps_avx512        = f32.Lanes * f16.Size
+	counted_f16_f32_NoGaps_avx512     = gaps_f16_f32_NoGaps_avx512 >= kernel.CountedNaN
+	compensated_f16_f32_NoGaps_avx512 = f32.Type == dtype.Float64
+	mayOverflow_f16_f32_NoGaps_avx512 = f32.Type == dtype.Float32 && f16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[f16.Tier].Sum[f16.Type][gaps_f16_f32_NoGaps_avx512]
+	if f16.Type == dtype.Int64 && compensated_f16_f32_NoGaps_avx512 {
+		entry = &kernel.Tiers[f16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f16_f32_NoGaps_avx512, Across: across_f16_f32_NoGaps_avx512}
+}
+
+func across_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_f16_f32_NoGaps_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f32.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				if left < f32.Lanes {
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
+				}
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f16_f32_NoGaps_avx512 && (f32.NotFinite(sum).ToBits() != 0) {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(unsafe.Add(p, k*stride), keep, f32.Zero())
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f16.Rescale(x))
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+					if compensated_f16_f32_NoGaps_avx512 {
+						addTo_f16_f32_NoGaps_avx512(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f32.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f16.Rescale(x))
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+						if compensated_f16_f32_NoGaps_avx512 {
+							addTo_f16_f32_NoGaps_avx512(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_f16_f32_NoGaps_avx512 {
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
+					addTo_f16_f32_NoGaps_avx512(s.Count.At(slot), low)
+					if f32.Lanes > f64.Lanes {
+						addTo_f16_f32_NoGaps_avx512(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_f16_f32_NoGaps_avx512), slot+f32.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func addTo_f16_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
+
+func along_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f32.Splat(1), t.Keep
+	whole := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - whole*f32.Lanes
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f16_f32_NoGaps_avx512, block_f16_f32_NoGaps_avx512)
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, whole/block_f16_f32_NoGaps_avx512*block_f16_f32_NoGaps_avx512*step_f16_f32_NoGaps_avx512), unsafe.Add(start, whole*step_f16_f32_NoGaps_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+				}
+				count = count.Add(counts)
+				if compensated_f16_f32_NoGaps_avx512 {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+				} else if f32.Lanes > f64.Lanes {
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+				} else {
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
+				}
+			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f16_f32_NoGaps_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+			if mayOverflow_f16_f32_NoGaps_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(start, step_f16_f32_NoGaps_avx512, whole, keep, f32.Lanes))
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(last, step_f16_f32_NoGaps_avx512, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f16.Rescale(f64.AddLanes(sum)))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_f16_f32_NoGaps_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
+			}
+			if counted_f16_f32_NoGaps_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const gaps_f16_f32_SkipNaN_avx512 = kernel.SkipNaN
+
+const (
+	block_f16_f32_SkipNaN_avx512       = 8
+	step_f16_f32_SkipNaN_avx512        = f32.Lanes * f16.Size
+	counted_f16_f32_SkipNaN_avx512     = gaps_f16_f32_SkipNaN_avx512 >= kernel.CountedNaN
+	compensated_f16_f32_SkipNaN_avx512 = f32.Type == dtype.Float64
+	mayOverflow_f16_f32_SkipNaN_avx512 = f32.Type == dtype.Float32 && f16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[f16.Tier].Sum[f16.Type][gaps_f16_f32_SkipNaN_avx512]
+	if f16.Type == dtype.Int64 && compensated_f16_f32_SkipNaN_avx512 {
+		entry = &kernel.Tiers[f16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f16_f32_SkipNaN_avx512, Across: across_f16_f32_SkipNaN_avx512}
+}
+
+func across_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_f16_f32_SkipNaN_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f32.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				if left < f32.Lanes {
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
+				}
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f16_f32_SkipNaN_avx512 && (f32.NotFinite(sum).ToBits() != 0) {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(unsafe.Add(p, k*stride), keep, f32.Zero())
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f16.Rescale(x))
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+					if compensated_f16_f32_SkipNaN_avx512 {
+						addTo_f16_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f32.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f16.Rescale(x))
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+						if compensated_f16_f32_SkipNaN_avx512 {
+							addTo_f16_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_f16_f32_SkipNaN_avx512 {
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
+					addTo_f16_f32_SkipNaN_avx512(s.Count.At(slot), low)
+					if f32.Lanes > f64.Lanes {
+						addTo_f16_f32_SkipNaN_avx512(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_f16_f32_SkipNaN_avx512), slot+f32.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func addTo_f16_f32_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
+
+func along_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f32.Splat(1), t.Keep
+	whole := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - whole*f32.Lanes
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f16_f32_SkipNaN_avx512, block_f16_f32_SkipNaN_avx512)
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, whole/block_f16_f32_SkipNaN_avx512*block_f16_f32_SkipNaN_avx512*step_f16_f32_SkipNaN_avx512), unsafe.Add(start, whole*step_f16_f32_SkipNaN_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+				}
+				count = count.Add(counts)
+				if compensated_f16_f32_SkipNaN_avx512 {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+				} else if f32.Lanes > f64.Lanes {
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+				} else {
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
+				}
+			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f16_f32_SkipNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+			if mayOverflow_f16_f32_SkipNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(start, step_f16_f32_SkipNaN_avx512, whole, keep, f32.Lanes))
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(last, step_f16_f32_SkipNaN_avx512, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f16.Rescale(f64.AddLanes(sum)))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_f16_f32_SkipNaN_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
+			}
+			if counted_f16_f32_SkipNaN_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const gaps_f16_f32_CountedNaN_avx512 = kernel.CountedNaN
+
+const (
+	block_f16_f32_CountedNaN_avx512       = 8
+	step_f16_f32_CountedNaN_avx512        = f32.Lanes * f16.Size
+	counted_f16_f32_CountedNaN_avx512     = gaps_f16_f32_CountedNaN_avx512 >= kernel.CountedNaN
+	compensated_f16_f32_CountedNaN_avx512 = f32.Type == dtype.Float64
+	mayOverflow_f16_f32_CountedNaN_avx512 = f32.Type == dtype.Float32 && f16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[f16.Tier].Sum[f16.Type][gaps_f16_f32_CountedNaN_avx512]
+	if f16.Type == dtype.Int64 && compensated_f16_f32_CountedNaN_avx512 {
+		entry = &kernel.Tiers[f16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f16_f32_CountedNaN_avx512, Across: across_f16_f32_CountedNaN_avx512}
+}
+
+func across_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_f16_f32_CountedNaN_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f32.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				if left < f32.Lanes {
+					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
+				}
+				low, high := sum.GetLo().ConvertToFloat64(), sum.GetHi().ConvertToFloat64()
+				if mayOverflow_f16_f32_CountedNaN_avx512 && (f32.NotFinite(sum).ToBits() != 0) {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(unsafe.Add(p, k*stride), keep, f32.Zero())
+							a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+							low, high = low.Add(a), high.Add(b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f16.Rescale(x))
+					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+					if compensated_f16_f32_CountedNaN_avx512 {
+						addTo_f16_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f32.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), f16.Rescale(x))
+						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
+						if compensated_f16_f32_CountedNaN_avx512 {
+							addTo_f16_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_f16_f32_CountedNaN_avx512 {
+					low, high = count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64()
+					addTo_f16_f32_CountedNaN_avx512(s.Count.At(slot), low)
+					if f32.Lanes > f64.Lanes {
+						addTo_f16_f32_CountedNaN_avx512(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_f16_f32_CountedNaN_avx512), slot+f32.Lanes
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func addTo_f16_f32_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
+	archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(p)).Add(x).StoreArray((*[f64.Lanes]f64.Elem)(p))
+}
+
+func along_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f32.Splat(1), t.Keep
+	whole := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - whole*f32.Lanes
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f16_f32_CountedNaN_avx512, block_f16_f32_CountedNaN_avx512)
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, whole/block_f16_f32_CountedNaN_avx512*block_f16_f32_CountedNaN_avx512*step_f16_f32_CountedNaN_avx512), unsafe.Add(start, whole*step_f16_f32_CountedNaN_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						terms, counts = terms.Add(x), counts.Add(present)
+					}
+				}
+				count = count.Add(counts)
+				if compensated_f16_f32_CountedNaN_avx512 {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+				} else if f32.Lanes > f64.Lanes {
+					sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+				} else {
+					low, _ := terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()
+					sum = sum.Add(low)
+				}
+			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_f16_f32_CountedNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
+			if mayOverflow_f16_f32_CountedNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(start, step_f16_f32_CountedNaN_avx512, whole, keep, f32.Lanes))
+				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(x.IfElse(f32.Prefix(lanes), f32.Vec{}))
+						low, high = low.Add(a), high.Add(b)
+					}
+					return low, high
+				}(last, step_f16_f32_CountedNaN_avx512, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f16.Rescale(f64.AddLanes(sum)))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_f16_f32_CountedNaN_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
+			}
+			if counted_f16_f32_CountedNaN_avx512 {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Count.At(group), f64.AddLanes(f64.Add(count.GetLo().ConvertToFloat64(), count.GetHi().ConvertToFloat64())))
 			}
 		}
 	}
@@ -3565,7 +4925,7 @@ const (
 	step_bf16_f32_NoGaps_avx512        = f32.Lanes * bf16.Size
 	counted_bf16_f32_NoGaps_avx512     = gaps_bf16_f32_NoGaps_avx512 >= kernel.CountedNaN
 	compensated_bf16_f32_NoGaps_avx512 = f32.Type == dtype.Float64
-	mayOverflow_bf16_f32_NoGaps_avx512 = f32.Type == dtype.Float32
+	mayOverflow_bf16_f32_NoGaps_avx512 = f32.Type == dtype.Float32 && bf16.Type != dtype.Float16
 )
 
 func init() {
@@ -3749,7 +5109,7 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), bf16.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_NoGaps_avx512 {
 						addTo_bf16_f32_NoGaps_avx512(s.Lost.At(slot), lost)
@@ -3757,7 +5117,7 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), bf16.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_NoGaps_avx512 {
 							addTo_bf16_f32_NoGaps_avx512(s.Lost.At(slot), lost)
@@ -3786,39 +5146,15 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_bf16_f32_NoGaps_avx512 * step_bf16_f32_NoGaps_avx512
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_bf16_f32_NoGaps_avx512, block_bf16_f32_NoGaps_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_bf16_f32_NoGaps_avx512*stream), unsafe.Add(start, whole*step_bf16_f32_NoGaps_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = bf16.LoadTerm(p)
-				if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-				}
-				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_NoGaps_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_NoGaps_avx512) {
+			rest, last := unsafe.Add(start, whole/block_bf16_f32_NoGaps_avx512*block_bf16_f32_NoGaps_avx512*step_bf16_f32_NoGaps_avx512), unsafe.Add(start, whole*step_bf16_f32_NoGaps_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3834,7 +5170,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3849,7 +5185,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3864,7 +5200,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3879,7 +5215,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3894,7 +5230,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3909,7 +5245,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3924,7 +5260,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
@@ -3949,6 +5285,33 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_NoGaps_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 			if mayOverflow_bf16_f32_NoGaps_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -3987,7 +5350,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_bf16_f32_NoGaps_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), bf16.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_NoGaps_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -4007,7 +5370,7 @@ const (
 	step_bf16_f32_SkipNaN_avx512        = f32.Lanes * bf16.Size
 	counted_bf16_f32_SkipNaN_avx512     = gaps_bf16_f32_SkipNaN_avx512 >= kernel.CountedNaN
 	compensated_bf16_f32_SkipNaN_avx512 = f32.Type == dtype.Float64
-	mayOverflow_bf16_f32_SkipNaN_avx512 = f32.Type == dtype.Float32
+	mayOverflow_bf16_f32_SkipNaN_avx512 = f32.Type == dtype.Float32 && bf16.Type != dtype.Float16
 )
 
 func init() {
@@ -4191,7 +5554,7 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), bf16.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_SkipNaN_avx512 {
 						addTo_bf16_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
@@ -4199,7 +5562,7 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), bf16.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_SkipNaN_avx512 {
 							addTo_bf16_f32_SkipNaN_avx512(s.Lost.At(slot), lost)
@@ -4228,39 +5591,15 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_bf16_f32_SkipNaN_avx512 * step_bf16_f32_SkipNaN_avx512
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_bf16_f32_SkipNaN_avx512, block_bf16_f32_SkipNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_bf16_f32_SkipNaN_avx512*stream), unsafe.Add(start, whole*step_bf16_f32_SkipNaN_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = bf16.LoadTerm(p)
-				if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-				}
-				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_SkipNaN_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_SkipNaN_avx512) {
+			rest, last := unsafe.Add(start, whole/block_bf16_f32_SkipNaN_avx512*block_bf16_f32_SkipNaN_avx512*step_bf16_f32_SkipNaN_avx512), unsafe.Add(start, whole*step_bf16_f32_SkipNaN_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4276,7 +5615,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4291,7 +5630,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4306,7 +5645,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4321,7 +5660,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4336,7 +5675,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4351,7 +5690,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4366,7 +5705,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
@@ -4391,6 +5730,33 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_SkipNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 			if mayOverflow_bf16_f32_SkipNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -4429,7 +5795,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_bf16_f32_SkipNaN_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), bf16.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_SkipNaN_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -4449,7 +5815,7 @@ const (
 	step_bf16_f32_CountedNaN_avx512        = f32.Lanes * bf16.Size
 	counted_bf16_f32_CountedNaN_avx512     = gaps_bf16_f32_CountedNaN_avx512 >= kernel.CountedNaN
 	compensated_bf16_f32_CountedNaN_avx512 = f32.Type == dtype.Float64
-	mayOverflow_bf16_f32_CountedNaN_avx512 = f32.Type == dtype.Float32
+	mayOverflow_bf16_f32_CountedNaN_avx512 = f32.Type == dtype.Float32 && bf16.Type != dtype.Float16
 )
 
 func init() {
@@ -4633,7 +5999,7 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), bf16.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_bf16_f32_CountedNaN_avx512 {
 						addTo_bf16_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
@@ -4641,7 +6007,7 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), bf16.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_bf16_f32_CountedNaN_avx512 {
 							addTo_bf16_f32_CountedNaN_avx512(s.Lost.At(slot), lost)
@@ -4670,39 +6036,15 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_bf16_f32_CountedNaN_avx512 * step_bf16_f32_CountedNaN_avx512
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_bf16_f32_CountedNaN_avx512, block_bf16_f32_CountedNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_bf16_f32_CountedNaN_avx512*stream), unsafe.Add(start, whole*step_bf16_f32_CountedNaN_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = bf16.LoadTerm(p)
-				if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-				}
-				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f32.Prefix(lastLanes), f32.Vec{}), count.IfElse(f32.Prefix(lastLanes), f32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_CountedNaN_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_CountedNaN_avx512) {
+			rest, last := unsafe.Add(start, whole/block_bf16_f32_CountedNaN_avx512*block_bf16_f32_CountedNaN_avx512*step_bf16_f32_CountedNaN_avx512), unsafe.Add(start, whole*step_bf16_f32_CountedNaN_avx512)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4718,7 +6060,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4733,7 +6075,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4748,7 +6090,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4763,7 +6105,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4778,7 +6120,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4793,7 +6135,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4808,7 +6150,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
@@ -4833,6 +6175,33 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f32.Vec{}), count.Add(counts.IfElse(own, f32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_CountedNaN_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(terms.GetLo().ConvertToFloat64(), terms.GetHi().ConvertToFloat64()))
 			if mayOverflow_bf16_f32_CountedNaN_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -4871,7 +6240,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_bf16_f32_CountedNaN_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), bf16.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_CountedNaN_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -4891,7 +6260,7 @@ const (
 	step_r64_f64_avx512        = f64.Lanes * r64.Size
 	counted_r64_f64_avx512     = gaps_r64_f64_avx512 >= kernel.CountedNaN
 	compensated_r64_f64_avx512 = f64.Type == dtype.Float64
-	mayOverflow_r64_f64_avx512 = f64.Type == dtype.Float32
+	mayOverflow_r64_f64_avx512 = f64.Type == dtype.Float32 && r64.Type != dtype.Float16
 )
 
 func init() {
@@ -5075,7 +6444,7 @@ func across_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+					sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), r64.Rescale(x))
 					sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 					if compensated_r64_f64_avx512 {
 						addTo_r64_f64_avx512(s.Lost.At(slot), lost)
@@ -5083,7 +6452,7 @@ func across_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), x)
+						sum, lost := f64.Accumulate(archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(slot))), f64.Zero(), r64.Rescale(x))
 						sum.StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(slot)))
 						if compensated_r64_f64_avx512 {
 							addTo_r64_f64_avx512(s.Lost.At(slot), lost)
@@ -5112,39 +6481,15 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_r64_f64_avx512 * step_r64_f64_avx512
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_r64_f64_avx512, block_r64_f64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_r64_f64_avx512*stream), unsafe.Add(start, whole*step_r64_f64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = r64.LoadTerm(p)
-				if gaps_r64_f64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_r64_f64_avx512 == kernel.Masked {
-					present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-				}
-				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(f64.Prefix(lastLanes), f64.Vec{}), count.IfElse(f64.Prefix(lastLanes), f64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_r64_f64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = r64.LoadTerm(p)
-					if gaps_r64_f64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_r64_f64_avx512 == kernel.Masked {
-						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_r64_f64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_r64_f64_avx512*block_r64_f64_avx512*step_r64_f64_avx512), unsafe.Add(start, whole*step_r64_f64_avx512)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = r64.LoadTerm(p)
 					if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5160,7 +6505,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5175,7 +6520,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5190,7 +6535,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5205,7 +6550,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5220,7 +6565,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5235,7 +6580,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5250,7 +6595,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_avx512 == kernel.NoGaps {
@@ -5275,6 +6620,33 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = r64.LoadTerm(p)
+				if gaps_r64_f64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_r64_f64_avx512 == kernel.Masked {
+					present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, f64.Vec{}), count.Add(counts.IfElse(own, f64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_r64_f64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_r64_f64_avx512 == kernel.Masked {
+						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(f64.Add(f64.Widen(terms)))
 			if mayOverflow_r64_f64_avx512 && (f64.NotFinite(sum).ToBits() != 0) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -5313,7 +6685,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_r64_f64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), r64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_r64_f64_avx512 {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(f64.AddLanes(lost)))
@@ -5333,7 +6705,7 @@ const (
 	step_i8_i32_i64_avx512        = i32.Lanes * i8.Size
 	counted_i8_i32_i64_avx512     = gaps_i8_i32_i64_avx512 >= kernel.CountedNaN
 	compensated_i8_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_i8_i32_i64_avx512 = i32.Type == dtype.Float32
+	mayOverflow_i8_i32_i64_avx512 = i32.Type == dtype.Float32 && i8.Type != dtype.Float16
 )
 
 func init() {
@@ -5517,7 +6889,7 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i8.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i8_i32_i64_avx512 {
 						addTo_i8_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -5525,7 +6897,7 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i8.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i8_i32_i64_avx512 {
 							addTo_i8_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -5554,39 +6926,15 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_i8_i32_i64_avx512 * step_i8_i32_i64_avx512
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i8_i32_i64_avx512, block_i8_i32_i64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i8_i32_i64_avx512*stream), unsafe.Add(start, whole*step_i8_i32_i64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = i8.LoadTerm(p)
-				if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_i8_i32_i64_avx512 == kernel.Masked {
-					present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-				}
-				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_i8_i32_i64_avx512 == kernel.Masked {
-						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-					}
-					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_i32_i64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_i8_i32_i64_avx512*block_i8_i32_i64_avx512*step_i8_i32_i64_avx512), unsafe.Add(start, whole*step_i8_i32_i64_avx512)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5602,7 +6950,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5617,7 +6965,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5632,7 +6980,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5647,7 +6995,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5662,7 +7010,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5677,7 +7025,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5692,7 +7040,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
@@ -5717,6 +7065,33 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i8.LoadTerm(p)
+				if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i8_i32_i64_avx512 == kernel.Masked {
+					present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i8.LoadTerm(p)
+					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_i8_i32_i64_avx512 == kernel.Masked {
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 			if mayOverflow_i8_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -5755,7 +7130,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i8_i32_i64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i8_i32_i64_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
@@ -5775,7 +7150,7 @@ const (
 	step_u8_i32_i64_avx512        = i32.Lanes * u8.Size
 	counted_u8_i32_i64_avx512     = gaps_u8_i32_i64_avx512 >= kernel.CountedNaN
 	compensated_u8_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_u8_i32_i64_avx512 = i32.Type == dtype.Float32
+	mayOverflow_u8_i32_i64_avx512 = i32.Type == dtype.Float32 && u8.Type != dtype.Float16
 )
 
 func init() {
@@ -5959,7 +7334,7 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u8.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u8_i32_i64_avx512 {
 						addTo_u8_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -5967,7 +7342,7 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u8.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u8_i32_i64_avx512 {
 							addTo_u8_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -5996,39 +7371,15 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_u8_i32_i64_avx512 * step_u8_i32_i64_avx512
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_u8_i32_i64_avx512, block_u8_i32_i64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_u8_i32_i64_avx512*stream), unsafe.Add(start, whole*step_u8_i32_i64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-				if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_u8_i32_i64_avx512 == kernel.Masked {
-					present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-				}
-				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_u8_i32_i64_avx512 == kernel.Masked {
-						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-					}
-					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_i32_i64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_u8_i32_i64_avx512*block_u8_i32_i64_avx512*step_u8_i32_i64_avx512), unsafe.Add(start, whole*step_u8_i32_i64_avx512)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6044,7 +7395,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6059,7 +7410,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6074,7 +7425,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6089,7 +7440,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6104,7 +7455,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6119,7 +7470,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6134,7 +7485,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
@@ -6159,6 +7510,33 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+				if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u8_i32_i64_avx512 == kernel.Masked {
+					present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_u8_i32_i64_avx512 == kernel.Masked {
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 			if mayOverflow_u8_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -6197,7 +7575,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_u8_i32_i64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u8_i32_i64_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
@@ -6217,7 +7595,7 @@ const (
 	step_i16_i32_i64_avx512        = i32.Lanes * i16.Size
 	counted_i16_i32_i64_avx512     = gaps_i16_i32_i64_avx512 >= kernel.CountedNaN
 	compensated_i16_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_i16_i32_i64_avx512 = i32.Type == dtype.Float32
+	mayOverflow_i16_i32_i64_avx512 = i32.Type == dtype.Float32 && i16.Type != dtype.Float16
 )
 
 func init() {
@@ -6401,7 +7779,7 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i16.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i16_i32_i64_avx512 {
 						addTo_i16_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -6409,7 +7787,7 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i16.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i16_i32_i64_avx512 {
 							addTo_i16_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -6438,39 +7816,15 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_i16_i32_i64_avx512 * step_i16_i32_i64_avx512
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i16_i32_i64_avx512, block_i16_i32_i64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i16_i32_i64_avx512*stream), unsafe.Add(start, whole*step_i16_i32_i64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-				if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_i16_i32_i64_avx512 == kernel.Masked {
-					present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-				}
-				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_i16_i32_i64_avx512 == kernel.Masked {
-						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-					}
-					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_i32_i64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_i16_i32_i64_avx512*block_i16_i32_i64_avx512*step_i16_i32_i64_avx512), unsafe.Add(start, whole*step_i16_i32_i64_avx512)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6486,7 +7840,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6501,7 +7855,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6516,7 +7870,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6531,7 +7885,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6546,7 +7900,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6561,7 +7915,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6576,7 +7930,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
@@ -6601,6 +7955,33 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+				if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i16_i32_i64_avx512 == kernel.Masked {
+					present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_i16_i32_i64_avx512 == kernel.Masked {
+						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 			if mayOverflow_i16_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -6639,7 +8020,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i16_i32_i64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i16_i32_i64_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
@@ -6659,7 +8040,7 @@ const (
 	step_u16_i32_i64_avx512        = i32.Lanes * u16.Size
 	counted_u16_i32_i64_avx512     = gaps_u16_i32_i64_avx512 >= kernel.CountedNaN
 	compensated_u16_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_u16_i32_i64_avx512 = i32.Type == dtype.Float32
+	mayOverflow_u16_i32_i64_avx512 = i32.Type == dtype.Float32 && u16.Type != dtype.Float16
 )
 
 func init() {
@@ -6843,7 +8224,7 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u16.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u16_i32_i64_avx512 {
 						addTo_u16_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -6851,7 +8232,7 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u16.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u16_i32_i64_avx512 {
 							addTo_u16_i32_i64_avx512(s.Lost.At(slot), lost)
@@ -6880,39 +8261,15 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_u16_i32_i64_avx512 * step_u16_i32_i64_avx512
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_u16_i32_i64_avx512, block_u16_i32_i64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_u16_i32_i64_avx512*stream), unsafe.Add(start, whole*step_u16_i32_i64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-				if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_u16_i32_i64_avx512 == kernel.Masked {
-					present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-				}
-				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(i32.Prefix(lastLanes), i32.Vec{}), count.IfElse(i32.Prefix(lastLanes), i32.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_u16_i32_i64_avx512 == kernel.Masked {
-						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-					}
-					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_i32_i64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_u16_i32_i64_avx512*block_u16_i32_i64_avx512*step_u16_i32_i64_avx512), unsafe.Add(start, whole*step_u16_i32_i64_avx512)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -6928,7 +8285,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -6943,7 +8300,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -6958,7 +8315,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -6973,7 +8330,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -6988,7 +8345,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -7003,7 +8360,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -7018,7 +8375,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
@@ -7043,6 +8400,33 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+				if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u16_i32_i64_avx512 == kernel.Masked {
+					present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_u16_i32_i64_avx512 == kernel.Masked {
+						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 			if mayOverflow_u16_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -7081,7 +8465,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_u16_i32_i64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u16_i32_i64_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
@@ -7101,7 +8485,7 @@ const (
 	step_i32_i64_i64_avx512        = i64.Lanes * i32.Size
 	counted_i32_i64_i64_avx512     = gaps_i32_i64_i64_avx512 >= kernel.CountedNaN
 	compensated_i32_i64_i64_avx512 = i64.Type == dtype.Float64
-	mayOverflow_i32_i64_i64_avx512 = i64.Type == dtype.Float32
+	mayOverflow_i32_i64_i64_avx512 = i64.Type == dtype.Float32 && i32.Type != dtype.Float16
 )
 
 func init() {
@@ -7285,7 +8669,7 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i32.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i32_i64_i64_avx512 {
 						addTo_i32_i64_i64_avx512(s.Lost.At(slot), lost)
@@ -7293,7 +8677,7 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i32.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i32_i64_i64_avx512 {
 							addTo_i32_i64_i64_avx512(s.Lost.At(slot), lost)
@@ -7322,39 +8706,15 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
-	stream := whole / block_i32_i64_i64_avx512 * step_i32_i64_i64_avx512
+	own := i64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i32_i64_i64_avx512, block_i32_i64_i64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i32_i64_i64_avx512*stream), unsafe.Add(start, whole*step_i32_i64_i64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-				x = i32.LoadTerm(p)
-				if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_i32_i64_i64_avx512 == kernel.Masked {
-					present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-				}
-				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(i64.Prefix(lastLanes), i64.Vec{}), count.IfElse(i64.Prefix(lastLanes), i64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_i32_i64_i64_avx512 == kernel.Masked {
-						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-					}
-					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_i64_i64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_i32_i64_i64_avx512*block_i32_i64_i64_avx512*step_i32_i64_i64_avx512), unsafe.Add(start, whole*step_i32_i64_i64_avx512)
+			var sum, lost i64.Vec
+			var count i64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
 					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7370,7 +8730,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7385,7 +8745,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7400,7 +8760,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7415,7 +8775,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7430,7 +8790,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7445,7 +8805,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7460,7 +8820,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
@@ -7485,6 +8845,33 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i32.LoadTerm(p)
+				if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i32_i64_i64_avx512 == kernel.Masked {
+					present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, i64.Vec{}), count.Add(counts.IfElse(own, i64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i32.LoadTerm(p)
+					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_i32_i64_i64_avx512 == kernel.Masked {
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(i64.Add(i64.Widen(terms)))
 			if mayOverflow_i32_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -7523,7 +8910,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i32_i64_i64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i32_i64_i64_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
@@ -7543,7 +8930,7 @@ const (
 	step_u32_i64_i64_avx512        = i64.Lanes * u32.Size
 	counted_u32_i64_i64_avx512     = gaps_u32_i64_i64_avx512 >= kernel.CountedNaN
 	compensated_u32_i64_i64_avx512 = i64.Type == dtype.Float64
-	mayOverflow_u32_i64_i64_avx512 = i64.Type == dtype.Float32
+	mayOverflow_u32_i64_i64_avx512 = i64.Type == dtype.Float32 && u32.Type != dtype.Float16
 )
 
 func init() {
@@ -7727,7 +9114,7 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u32.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_u32_i64_i64_avx512 {
 						addTo_u32_i64_i64_avx512(s.Lost.At(slot), lost)
@@ -7735,7 +9122,7 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u32.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_u32_i64_i64_avx512 {
 							addTo_u32_i64_i64_avx512(s.Lost.At(slot), lost)
@@ -7764,39 +9151,15 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
-	stream := whole / block_u32_i64_i64_avx512 * step_u32_i64_i64_avx512
+	own := i64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_u32_i64_i64_avx512, block_u32_i64_i64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_u32_i64_i64_avx512*stream), unsafe.Add(start, whole*step_u32_i64_i64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-				x = u32.LoadTerm(p)
-				if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_u32_i64_i64_avx512 == kernel.Masked {
-					present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-				}
-				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(i64.Prefix(lastLanes), i64.Vec{}), count.IfElse(i64.Prefix(lastLanes), i64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_u32_i64_i64_avx512 == kernel.Masked {
-						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-					}
-					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u32_i64_i64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_u32_i64_i64_avx512*block_u32_i64_i64_avx512*step_u32_i64_i64_avx512), unsafe.Add(start, whole*step_u32_i64_i64_avx512)
+			var sum, lost i64.Vec
+			var count i64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
 					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7812,7 +9175,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7827,7 +9190,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7842,7 +9205,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7857,7 +9220,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7872,7 +9235,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7887,7 +9250,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7902,7 +9265,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
@@ -7927,6 +9290,33 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = u32.LoadTerm(p)
+				if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u32_i64_i64_avx512 == kernel.Masked {
+					present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, i64.Vec{}), count.Add(counts.IfElse(own, i64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = u32.LoadTerm(p)
+					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_u32_i64_i64_avx512 == kernel.Masked {
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(i64.Add(i64.Widen(terms)))
 			if mayOverflow_u32_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -7965,7 +9355,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_u32_i64_i64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u32_i64_i64_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
@@ -7985,7 +9375,7 @@ const (
 	step_i64_i64_i64_avx512        = i64.Lanes * i64.Size
 	counted_i64_i64_i64_avx512     = gaps_i64_i64_i64_avx512 >= kernel.CountedNaN
 	compensated_i64_i64_i64_avx512 = i64.Type == dtype.Float64
-	mayOverflow_i64_i64_i64_avx512 = i64.Type == dtype.Float32
+	mayOverflow_i64_i64_i64_avx512 = i64.Type == dtype.Float32 && i64.Type != dtype.Float16
 )
 
 func init() {
@@ -8169,7 +9559,7 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i64.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 					if compensated_i64_i64_i64_avx512 {
 						addTo_i64_i64_i64_avx512(s.Lost.At(slot), lost)
@@ -8177,7 +9567,7 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), x)
+						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i64.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
 						if compensated_i64_i64_i64_avx512 {
 							addTo_i64_i64_i64_avx512(s.Lost.At(slot), lost)
@@ -8206,39 +9596,15 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
-	stream := whole / block_i64_i64_i64_avx512 * step_i64_i64_i64_avx512
+	own := i64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i64_i64_i64_avx512, block_i64_i64_i64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i64_i64_i64_avx512*stream), unsafe.Add(start, whole*step_i64_i64_i64_avx512)
-			terms, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-				x = i64.LoadTerm(p)
-				if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
-					return x, one
-				}
-				present := x.Equal(x)
-				if gaps_i64_i64_i64_avx512 == kernel.Masked {
-					present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-				}
-				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-			}(last, keep, one)
-			terms, count = terms.IfElse(i64.Prefix(lastLanes), i64.Vec{}), count.IfElse(i64.Prefix(lastLanes), i64.Vec{})
-			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_avx512) {
-				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_i64_i64_i64_avx512 == kernel.Masked {
-						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-					}
-					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-				}(p, keep, one)
-				terms, count = terms.Add(x), count.Add(present)
-			}
-			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i64_i64_i64_avx512) {
+			rest, last := unsafe.Add(start, whole/block_i64_i64_i64_avx512*block_i64_i64_i64_avx512*step_i64_i64_i64_avx512), unsafe.Add(start, whole*step_i64_i64_i64_avx512)
+			var sum, lost i64.Vec
+			var count i64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
 					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8254,7 +9620,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8269,7 +9635,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8284,7 +9650,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8299,7 +9665,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8314,7 +9680,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8329,7 +9695,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8344,7 +9710,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = terms.Add(x), counts.Add(present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
@@ -8369,6 +9735,33 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					sum = sum.Add(low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i64.LoadTerm(p)
+				if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i64_i64_i64_avx512 == kernel.Masked {
+					present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+			}(last, keep, one)
+			terms, count = terms.IfElse(own, i64.Vec{}), count.Add(counts.IfElse(own, i64.Vec{}))
+			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_avx512) {
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i64.LoadTerm(p)
+					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_i64_i64_i64_avx512 == kernel.Masked {
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+				}(p, keep, one)
+				terms, count = terms.Add(x), count.Add(present)
+			}
+			sum = sum.Add(i64.Add(i64.Widen(terms)))
 			if mayOverflow_i64_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -8407,7 +9800,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i64_i64_i64_avx512, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i64_i64_i64_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))

@@ -6,6 +6,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/bf16"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i16"
@@ -26,7 +27,7 @@ const (
 	step_f32_f32_NoGaps_plain        = f32.Lanes * f32.Size
 	counted_f32_f32_NoGaps_plain     = gaps_f32_f32_NoGaps_plain >= kernel.CountedNaN
 	compensated_f32_f32_NoGaps_plain = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_NoGaps_plain = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_NoGaps_plain = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -210,7 +211,7 @@ func across_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f32_f32_NoGaps_plain {
 						addTo_f32_f32_NoGaps_plain(s.Lost.At(slot), lost)
@@ -218,7 +219,7 @@ func across_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f32_f32_NoGaps_plain {
 							addTo_f32_f32_NoGaps_plain(s.Lost.At(slot), lost)
@@ -245,39 +246,15 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_NoGaps_plain * step_f32_f32_NoGaps_plain
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_NoGaps_plain, block_f32_f32_NoGaps_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_NoGaps_plain*stream), unsafe.Add(start, whole*step_f32_f32_NoGaps_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f32.Equal(x, x)
-				if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-				}
-				return f32.Keep(present, x), f32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_NoGaps_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
-			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_NoGaps_plain) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_NoGaps_plain*block_f32_f32_NoGaps_plain*step_f32_f32_NoGaps_plain), unsafe.Add(start, whole*step_f32_f32_NoGaps_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -293,7 +270,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -308,7 +285,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -323,7 +300,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -338,7 +315,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -353,7 +330,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -368,7 +345,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -383,7 +360,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
@@ -408,6 +385,33 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_NoGaps_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
 			if mayOverflow_f32_f32_NoGaps_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -446,7 +450,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_NoGaps_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_NoGaps_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -466,7 +470,7 @@ const (
 	step_f32_f32_SkipNaN_plain        = f32.Lanes * f32.Size
 	counted_f32_f32_SkipNaN_plain     = gaps_f32_f32_SkipNaN_plain >= kernel.CountedNaN
 	compensated_f32_f32_SkipNaN_plain = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_SkipNaN_plain = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_SkipNaN_plain = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -650,7 +654,7 @@ func across_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f32_f32_SkipNaN_plain {
 						addTo_f32_f32_SkipNaN_plain(s.Lost.At(slot), lost)
@@ -658,7 +662,7 @@ func across_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f32_f32_SkipNaN_plain {
 							addTo_f32_f32_SkipNaN_plain(s.Lost.At(slot), lost)
@@ -685,39 +689,15 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_SkipNaN_plain * step_f32_f32_SkipNaN_plain
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_SkipNaN_plain, block_f32_f32_SkipNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_SkipNaN_plain*stream), unsafe.Add(start, whole*step_f32_f32_SkipNaN_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f32.Equal(x, x)
-				if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-				}
-				return f32.Keep(present, x), f32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_SkipNaN_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
-			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_SkipNaN_plain) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_SkipNaN_plain*block_f32_f32_SkipNaN_plain*step_f32_f32_SkipNaN_plain), unsafe.Add(start, whole*step_f32_f32_SkipNaN_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -733,7 +713,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -748,7 +728,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -763,7 +743,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -778,7 +758,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -793,7 +773,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -808,7 +788,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -823,7 +803,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
@@ -848,6 +828,33 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_SkipNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
 			if mayOverflow_f32_f32_SkipNaN_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -886,7 +893,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_SkipNaN_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_SkipNaN_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -906,7 +913,7 @@ const (
 	step_f32_f32_CountedNaN_plain        = f32.Lanes * f32.Size
 	counted_f32_f32_CountedNaN_plain     = gaps_f32_f32_CountedNaN_plain >= kernel.CountedNaN
 	compensated_f32_f32_CountedNaN_plain = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_CountedNaN_plain = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_CountedNaN_plain = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -1090,7 +1097,7 @@ func across_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f32_f32_CountedNaN_plain {
 						addTo_f32_f32_CountedNaN_plain(s.Lost.At(slot), lost)
@@ -1098,7 +1105,7 @@ func across_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f32_f32_CountedNaN_plain {
 							addTo_f32_f32_CountedNaN_plain(s.Lost.At(slot), lost)
@@ -1127,39 +1134,15 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_CountedNaN_plain * step_f32_f32_CountedNaN_plain
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_CountedNaN_plain, block_f32_f32_CountedNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_CountedNaN_plain*stream), unsafe.Add(start, whole*step_f32_f32_CountedNaN_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f32.Equal(x, x)
-				if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-				}
-				return f32.Keep(present, x), f32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_CountedNaN_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
-			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_CountedNaN_plain) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_CountedNaN_plain*block_f32_f32_CountedNaN_plain*step_f32_f32_CountedNaN_plain), unsafe.Add(start, whole*step_f32_f32_CountedNaN_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1175,7 +1158,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1190,7 +1173,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1205,7 +1188,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1220,7 +1203,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1235,7 +1218,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1250,7 +1233,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1265,7 +1248,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
@@ -1290,6 +1273,33 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_CountedNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
 			if mayOverflow_f32_f32_CountedNaN_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -1328,7 +1338,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_CountedNaN_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_CountedNaN_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -1348,7 +1358,7 @@ const (
 	step_f32_f32_Masked_plain        = f32.Lanes * f32.Size
 	counted_f32_f32_Masked_plain     = gaps_f32_f32_Masked_plain >= kernel.CountedNaN
 	compensated_f32_f32_Masked_plain = f32.Type == dtype.Float64
-	mayOverflow_f32_f32_Masked_plain = f32.Type == dtype.Float32
+	mayOverflow_f32_f32_Masked_plain = f32.Type == dtype.Float32 && f32.Type != dtype.Float16
 )
 
 func init() {
@@ -1532,7 +1542,7 @@ func across_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f32_f32_Masked_plain {
 						addTo_f32_f32_Masked_plain(s.Lost.At(slot), lost)
@@ -1540,7 +1550,7 @@ func across_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f32.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f32_f32_Masked_plain {
 							addTo_f32_f32_Masked_plain(s.Lost.At(slot), lost)
@@ -1567,39 +1577,15 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_f32_f32_Masked_plain * step_f32_f32_Masked_plain
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f32_f32_Masked_plain, block_f32_f32_Masked_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f32_f32_Masked_plain*stream), unsafe.Add(start, whole*step_f32_f32_Masked_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = f32.LoadTerm(p)
-				if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f32.Equal(x, x)
-				if gaps_f32_f32_Masked_plain == kernel.Masked {
-					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-				}
-				return f32.Keep(present, x), f32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_Masked_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_Masked_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
-			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f32_f32_Masked_plain) {
+			rest, last := unsafe.Add(start, whole/block_f32_f32_Masked_plain*block_f32_f32_Masked_plain*step_f32_f32_Masked_plain), unsafe.Add(start, whole*step_f32_f32_Masked_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1615,7 +1601,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1630,7 +1616,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1645,7 +1631,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1660,7 +1646,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1675,7 +1661,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1690,7 +1676,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1705,7 +1691,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = f32.LoadTerm(p)
 							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
@@ -1730,6 +1716,33 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_Masked_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f32_f32_Masked_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_Masked_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
 			if mayOverflow_f32_f32_Masked_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -1768,7 +1781,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f32_f32_Masked_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f32.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f32_f32_Masked_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -1788,7 +1801,7 @@ const (
 	step_f64_f64_NoGaps_plain        = f64.Lanes * f64.Size
 	counted_f64_f64_NoGaps_plain     = gaps_f64_f64_NoGaps_plain >= kernel.CountedNaN
 	compensated_f64_f64_NoGaps_plain = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_NoGaps_plain = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_NoGaps_plain = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -1972,7 +1985,7 @@ func across_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f64_f64_NoGaps_plain {
 						addTo_f64_f64_NoGaps_plain(s.Lost.At(slot), lost)
@@ -1980,7 +1993,7 @@ func across_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f64_f64_NoGaps_plain {
 							addTo_f64_f64_NoGaps_plain(s.Lost.At(slot), lost)
@@ -2007,39 +2020,15 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_NoGaps_plain * step_f64_f64_NoGaps_plain
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_NoGaps_plain, block_f64_f64_NoGaps_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_NoGaps_plain*stream), unsafe.Add(start, whole*step_f64_f64_NoGaps_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f64.Equal(x, x)
-				if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-				}
-				return f64.Keep(present, x), f64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_NoGaps_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_NoGaps_plain) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_NoGaps_plain*block_f64_f64_NoGaps_plain*step_f64_f64_NoGaps_plain), unsafe.Add(start, whole*step_f64_f64_NoGaps_plain)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2055,7 +2044,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2070,7 +2059,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2085,7 +2074,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2100,7 +2089,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2115,7 +2104,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2130,7 +2119,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2145,7 +2134,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
@@ -2170,6 +2159,33 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f64.Keep(own, terms), f64.Add(count, f64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_NoGaps_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f64.Add(terms, x), f64.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_NoGaps_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -2208,7 +2224,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_NoGaps_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_NoGaps_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -2228,7 +2244,7 @@ const (
 	step_f64_f64_SkipNaN_plain        = f64.Lanes * f64.Size
 	counted_f64_f64_SkipNaN_plain     = gaps_f64_f64_SkipNaN_plain >= kernel.CountedNaN
 	compensated_f64_f64_SkipNaN_plain = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_SkipNaN_plain = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_SkipNaN_plain = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -2412,7 +2428,7 @@ func across_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f64_f64_SkipNaN_plain {
 						addTo_f64_f64_SkipNaN_plain(s.Lost.At(slot), lost)
@@ -2420,7 +2436,7 @@ func across_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f64_f64_SkipNaN_plain {
 							addTo_f64_f64_SkipNaN_plain(s.Lost.At(slot), lost)
@@ -2447,39 +2463,15 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_SkipNaN_plain * step_f64_f64_SkipNaN_plain
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_SkipNaN_plain, block_f64_f64_SkipNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_SkipNaN_plain*stream), unsafe.Add(start, whole*step_f64_f64_SkipNaN_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f64.Equal(x, x)
-				if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-				}
-				return f64.Keep(present, x), f64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_SkipNaN_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_SkipNaN_plain) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_SkipNaN_plain*block_f64_f64_SkipNaN_plain*step_f64_f64_SkipNaN_plain), unsafe.Add(start, whole*step_f64_f64_SkipNaN_plain)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2495,7 +2487,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2510,7 +2502,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2525,7 +2517,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2540,7 +2532,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2555,7 +2547,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2570,7 +2562,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2585,7 +2577,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
@@ -2610,6 +2602,33 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f64.Keep(own, terms), f64.Add(count, f64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_SkipNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f64.Add(terms, x), f64.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_SkipNaN_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -2648,7 +2667,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_SkipNaN_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_SkipNaN_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -2668,7 +2687,7 @@ const (
 	step_f64_f64_CountedNaN_plain        = f64.Lanes * f64.Size
 	counted_f64_f64_CountedNaN_plain     = gaps_f64_f64_CountedNaN_plain >= kernel.CountedNaN
 	compensated_f64_f64_CountedNaN_plain = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_CountedNaN_plain = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_CountedNaN_plain = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -2852,7 +2871,7 @@ func across_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f64_f64_CountedNaN_plain {
 						addTo_f64_f64_CountedNaN_plain(s.Lost.At(slot), lost)
@@ -2860,7 +2879,7 @@ func across_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f64_f64_CountedNaN_plain {
 							addTo_f64_f64_CountedNaN_plain(s.Lost.At(slot), lost)
@@ -2889,39 +2908,15 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_CountedNaN_plain * step_f64_f64_CountedNaN_plain
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_CountedNaN_plain, block_f64_f64_CountedNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_CountedNaN_plain*stream), unsafe.Add(start, whole*step_f64_f64_CountedNaN_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f64.Equal(x, x)
-				if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-				}
-				return f64.Keep(present, x), f64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_CountedNaN_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_CountedNaN_plain) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_CountedNaN_plain*block_f64_f64_CountedNaN_plain*step_f64_f64_CountedNaN_plain), unsafe.Add(start, whole*step_f64_f64_CountedNaN_plain)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -2937,7 +2932,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -2952,7 +2947,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -2967,7 +2962,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -2982,7 +2977,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -2997,7 +2992,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -3012,7 +3007,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -3027,7 +3022,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
@@ -3052,6 +3047,33 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f64.Keep(own, terms), f64.Add(count, f64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_CountedNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f64.Add(terms, x), f64.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_CountedNaN_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -3090,7 +3112,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_CountedNaN_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_CountedNaN_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -3110,7 +3132,7 @@ const (
 	step_f64_f64_Masked_plain        = f64.Lanes * f64.Size
 	counted_f64_f64_Masked_plain     = gaps_f64_f64_Masked_plain >= kernel.CountedNaN
 	compensated_f64_f64_Masked_plain = f64.Type == dtype.Float64
-	mayOverflow_f64_f64_Masked_plain = f64.Type == dtype.Float32
+	mayOverflow_f64_f64_Masked_plain = f64.Type == dtype.Float32 && f64.Type != dtype.Float16
 )
 
 func init() {
@@ -3294,7 +3316,7 @@ func across_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_f64_f64_Masked_plain {
 						addTo_f64_f64_Masked_plain(s.Lost.At(slot), lost)
@@ -3302,7 +3324,7 @@ func across_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f64.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_f64_f64_Masked_plain {
 							addTo_f64_f64_Masked_plain(s.Lost.At(slot), lost)
@@ -3329,39 +3351,15 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_f64_f64_Masked_plain * step_f64_f64_Masked_plain
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f64_f64_Masked_plain, block_f64_f64_Masked_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_f64_f64_Masked_plain*stream), unsafe.Add(start, whole*step_f64_f64_Masked_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = f64.LoadTerm(p)
-				if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f64.Equal(x, x)
-				if gaps_f64_f64_Masked_plain == kernel.Masked {
-					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-				}
-				return f64.Keep(present, x), f64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_Masked_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_Masked_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_f64_f64_Masked_plain) {
+			rest, last := unsafe.Add(start, whole/block_f64_f64_Masked_plain*block_f64_f64_Masked_plain*step_f64_f64_Masked_plain), unsafe.Add(start, whole*step_f64_f64_Masked_plain)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3377,7 +3375,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3392,7 +3390,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3407,7 +3405,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3422,7 +3420,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3437,7 +3435,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3452,7 +3450,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3467,7 +3465,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = f64.LoadTerm(p)
 							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
@@ -3492,6 +3490,33 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_Masked_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f64.Keep(own, terms), f64.Add(count, f64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f64_f64_Masked_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_Masked_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f64.Add(terms, x), f64.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
 			if mayOverflow_f64_f64_Masked_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -3530,7 +3555,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_f64_f64_Masked_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_f64_f64_Masked_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -3543,6 +3568,1337 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	f64.Leave()
 }
 
+const gaps_f16_f32_NoGaps_plain = kernel.NoGaps
+
+const (
+	block_f16_f32_NoGaps_plain       = 8
+	step_f16_f32_NoGaps_plain        = f32.Lanes * f16.Size
+	counted_f16_f32_NoGaps_plain     = gaps_f16_f32_NoGaps_plain >= kernel.CountedNaN
+	compensated_f16_f32_NoGaps_plain = f32.Type == dtype.Float64
+	mayOverflow_f16_f32_NoGaps_plain = f32.Type == dtype.Float32 && f16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[f16.Tier].Sum[f16.Type][gaps_f16_f32_NoGaps_plain]
+	if f16.Type == dtype.Int64 && compensated_f16_f32_NoGaps_plain {
+		entry = &kernel.Tiers[f16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f16_f32_NoGaps_plain, Across: across_f16_f32_NoGaps_plain}
+}
+
+func across_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_f16_f32_NoGaps_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f32.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				if left < f32.Lanes {
+					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+				}
+				low, high := f32.Widen(sum)
+				if mayOverflow_f16_f32_NoGaps_plain && f32.Any(f32.NotFinite(sum)) {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(unsafe.Add(p, k*stride), keep, f32.Zero())
+							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+							low, high = f64.Add(low, a), f64.Add(high, b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f16.Rescale(x))
+					f64.Store(s.Total.At(slot), sum)
+					if compensated_f16_f32_NoGaps_plain {
+						addTo_f16_f32_NoGaps_plain(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f32.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f16.Rescale(x))
+						f64.Store(s.Total.At(slot), sum)
+						if compensated_f16_f32_NoGaps_plain {
+							addTo_f16_f32_NoGaps_plain(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_f16_f32_NoGaps_plain {
+					low, high = f32.Widen(count)
+					addTo_f16_f32_NoGaps_plain(s.Count.At(slot), low)
+					if f32.Lanes > f64.Lanes {
+						addTo_f16_f32_NoGaps_plain(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_f16_f32_NoGaps_plain), slot+f32.Lanes
+			}
+		}
+	}
+	f16.Leave()
+}
+
+func addTo_f16_f32_NoGaps_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+
+func along_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f32.Splat(1), t.Keep
+	whole := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - whole*f32.Lanes
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f16_f32_NoGaps_plain, block_f16_f32_NoGaps_plain)
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, whole/block_f16_f32_NoGaps_plain*block_f16_f32_NoGaps_plain*step_f16_f32_NoGaps_plain), unsafe.Add(start, whole*step_f16_f32_NoGaps_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+				}
+				count = f32.Add(count, counts)
+				if compensated_f16_f32_NoGaps_plain {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+				} else if f32.Lanes > f64.Lanes {
+					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+				} else {
+					low, _ := f32.Widen(terms)
+					sum = f64.Add(sum, low)
+				}
+			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+					present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f16_f32_NoGaps_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+			if mayOverflow_f16_f32_NoGaps_plain && f64.Any(f64.NotFinite(sum)) {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(start, step_f16_f32_NoGaps_plain, whole, keep, f32.Lanes))
+				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(last, step_f16_f32_NoGaps_plain, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f16.Rescale(f64.AddLanes(sum)))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_f16_f32_NoGaps_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+			}
+			if counted_f16_f32_NoGaps_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+			}
+		}
+	}
+	f16.Leave()
+}
+
+const gaps_f16_f32_SkipNaN_plain = kernel.SkipNaN
+
+const (
+	block_f16_f32_SkipNaN_plain       = 8
+	step_f16_f32_SkipNaN_plain        = f32.Lanes * f16.Size
+	counted_f16_f32_SkipNaN_plain     = gaps_f16_f32_SkipNaN_plain >= kernel.CountedNaN
+	compensated_f16_f32_SkipNaN_plain = f32.Type == dtype.Float64
+	mayOverflow_f16_f32_SkipNaN_plain = f32.Type == dtype.Float32 && f16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[f16.Tier].Sum[f16.Type][gaps_f16_f32_SkipNaN_plain]
+	if f16.Type == dtype.Int64 && compensated_f16_f32_SkipNaN_plain {
+		entry = &kernel.Tiers[f16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f16_f32_SkipNaN_plain, Across: across_f16_f32_SkipNaN_plain}
+}
+
+func across_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_f16_f32_SkipNaN_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f32.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				if left < f32.Lanes {
+					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+				}
+				low, high := f32.Widen(sum)
+				if mayOverflow_f16_f32_SkipNaN_plain && f32.Any(f32.NotFinite(sum)) {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(unsafe.Add(p, k*stride), keep, f32.Zero())
+							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+							low, high = f64.Add(low, a), f64.Add(high, b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f16.Rescale(x))
+					f64.Store(s.Total.At(slot), sum)
+					if compensated_f16_f32_SkipNaN_plain {
+						addTo_f16_f32_SkipNaN_plain(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f32.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f16.Rescale(x))
+						f64.Store(s.Total.At(slot), sum)
+						if compensated_f16_f32_SkipNaN_plain {
+							addTo_f16_f32_SkipNaN_plain(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_f16_f32_SkipNaN_plain {
+					low, high = f32.Widen(count)
+					addTo_f16_f32_SkipNaN_plain(s.Count.At(slot), low)
+					if f32.Lanes > f64.Lanes {
+						addTo_f16_f32_SkipNaN_plain(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_f16_f32_SkipNaN_plain), slot+f32.Lanes
+			}
+		}
+	}
+	f16.Leave()
+}
+
+func addTo_f16_f32_SkipNaN_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64.Load(p), x)) }
+
+func along_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f32.Splat(1), t.Keep
+	whole := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - whole*f32.Lanes
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f16_f32_SkipNaN_plain, block_f16_f32_SkipNaN_plain)
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, whole/block_f16_f32_SkipNaN_plain*block_f16_f32_SkipNaN_plain*step_f16_f32_SkipNaN_plain), unsafe.Add(start, whole*step_f16_f32_SkipNaN_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+				}
+				count = f32.Add(count, counts)
+				if compensated_f16_f32_SkipNaN_plain {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+				} else if f32.Lanes > f64.Lanes {
+					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+				} else {
+					low, _ := f32.Widen(terms)
+					sum = f64.Add(sum, low)
+				}
+			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+					present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f16_f32_SkipNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+			if mayOverflow_f16_f32_SkipNaN_plain && f64.Any(f64.NotFinite(sum)) {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(start, step_f16_f32_SkipNaN_plain, whole, keep, f32.Lanes))
+				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(last, step_f16_f32_SkipNaN_plain, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f16.Rescale(f64.AddLanes(sum)))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_f16_f32_SkipNaN_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+			}
+			if counted_f16_f32_SkipNaN_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+			}
+		}
+	}
+	f16.Leave()
+}
+
+const gaps_f16_f32_CountedNaN_plain = kernel.CountedNaN
+
+const (
+	block_f16_f32_CountedNaN_plain       = 8
+	step_f16_f32_CountedNaN_plain        = f32.Lanes * f16.Size
+	counted_f16_f32_CountedNaN_plain     = gaps_f16_f32_CountedNaN_plain >= kernel.CountedNaN
+	compensated_f16_f32_CountedNaN_plain = f32.Type == dtype.Float64
+	mayOverflow_f16_f32_CountedNaN_plain = f32.Type == dtype.Float32 && f16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[f16.Tier].Sum[f16.Type][gaps_f16_f32_CountedNaN_plain]
+	if f16.Type == dtype.Int64 && compensated_f16_f32_CountedNaN_plain {
+		entry = &kernel.Tiers[f16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_f16_f32_CountedNaN_plain, Across: across_f16_f32_CountedNaN_plain}
+}
+
+func across_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := f32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_f16_f32_CountedNaN_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= f32.Lanes {
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				if left < f32.Lanes {
+					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
+				}
+				low, high := f32.Widen(sum)
+				if mayOverflow_f16_f32_CountedNaN_plain && f32.Any(f32.NotFinite(sum)) {
+					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+						for k := range n {
+							x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(unsafe.Add(p, k*stride), keep, f32.Zero())
+							a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+							low, high = f64.Add(low, a), f64.Add(high, b)
+						}
+						return low, high
+					}(p, stride, rows, keep, left)
+				}
+				func(s *kernel.Sums, slot int, x f64.Vec) {
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f16.Rescale(x))
+					f64.Store(s.Total.At(slot), sum)
+					if compensated_f16_f32_CountedNaN_plain {
+						addTo_f16_f32_CountedNaN_plain(s.Lost.At(slot), lost)
+					}
+				}(s, slot, low)
+				if f32.Lanes > f64.Lanes {
+					func(s *kernel.Sums, slot int, x f64.Vec) {
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), f16.Rescale(x))
+						f64.Store(s.Total.At(slot), sum)
+						if compensated_f16_f32_CountedNaN_plain {
+							addTo_f16_f32_CountedNaN_plain(s.Lost.At(slot), lost)
+						}
+					}(s, slot+f64.Lanes, high)
+				}
+				if counted_f16_f32_CountedNaN_plain {
+					low, high = f32.Widen(count)
+					addTo_f16_f32_CountedNaN_plain(s.Count.At(slot), low)
+					if f32.Lanes > f64.Lanes {
+						addTo_f16_f32_CountedNaN_plain(s.Count.At(slot+f64.Lanes), high)
+					}
+				}
+				p, slot = unsafe.Add(p, step_f16_f32_CountedNaN_plain), slot+f32.Lanes
+			}
+		}
+	}
+	f16.Leave()
+}
+
+func addTo_f16_f32_CountedNaN_plain(p unsafe.Pointer, x f64.Vec) {
+	f64.Store(p, f64.Add(f64.Load(p), x))
+}
+
+func along_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, keep := f32.Splat(1), t.Keep
+	whole := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - whole*f32.Lanes
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_f16_f32_CountedNaN_plain, block_f16_f32_CountedNaN_plain)
+	for group := range t.Groups {
+		for row := range t.Rows {
+			start := t.Row(group, row)
+			rest, last := unsafe.Add(start, whole/block_f16_f32_CountedNaN_plain*block_f16_f32_CountedNaN_plain*step_f16_f32_CountedNaN_plain), unsafe.Add(start, whole*step_f16_f32_CountedNaN_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
+				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+					{
+						q = unsafe.Add(q, apart)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
+					}
+				}
+				count = f32.Add(count, counts)
+				if compensated_f16_f32_CountedNaN_plain {
+					sum, lost = f64.Accumulate(sum, lost, f64.Add(f32.Widen(terms)))
+				} else if f32.Lanes > f64.Lanes {
+					sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+				} else {
+					low, _ := f32.Widen(terms)
+					sum = f64.Add(sum, low)
+				}
+			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+					present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_f16_f32_CountedNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
+			if mayOverflow_f16_f32_CountedNaN_plain && f64.Any(f64.NotFinite(sum)) {
+				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(start, step_f16_f32_CountedNaN_plain, whole, keep, f32.Lanes))
+				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
+					for k := range n {
+						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(unsafe.Add(p, k*stride), keep, f32.Zero())
+						a, b := f32.Widen(f32.Keep(f32.Prefix(lanes), x))
+						low, high = f64.Add(low, a), f64.Add(high, b)
+					}
+					return low, high
+				}(last, step_f16_f32_CountedNaN_plain, 1, keep, lastLanes)))
+			}
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f16.Rescale(f64.AddLanes(sum)))
+			f64.StoreFirst(s.Total.At(group), sum)
+			if compensated_f16_f32_CountedNaN_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
+			}
+			if counted_f16_f32_CountedNaN_plain {
+				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Count.At(group), f64.AddLanes(f64.Add(f32.Widen(count))))
+			}
+		}
+	}
+	f16.Leave()
+}
+
 const gaps_bf16_f32_NoGaps_plain = kernel.NoGaps
 
 const (
@@ -3550,7 +4906,7 @@ const (
 	step_bf16_f32_NoGaps_plain        = f32.Lanes * bf16.Size
 	counted_bf16_f32_NoGaps_plain     = gaps_bf16_f32_NoGaps_plain >= kernel.CountedNaN
 	compensated_bf16_f32_NoGaps_plain = f32.Type == dtype.Float64
-	mayOverflow_bf16_f32_NoGaps_plain = f32.Type == dtype.Float32
+	mayOverflow_bf16_f32_NoGaps_plain = f32.Type == dtype.Float32 && bf16.Type != dtype.Float16
 )
 
 func init() {
@@ -3734,7 +5090,7 @@ func across_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), bf16.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_bf16_f32_NoGaps_plain {
 						addTo_bf16_f32_NoGaps_plain(s.Lost.At(slot), lost)
@@ -3742,7 +5098,7 @@ func across_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), bf16.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_bf16_f32_NoGaps_plain {
 							addTo_bf16_f32_NoGaps_plain(s.Lost.At(slot), lost)
@@ -3769,39 +5125,15 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_bf16_f32_NoGaps_plain * step_bf16_f32_NoGaps_plain
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_bf16_f32_NoGaps_plain, block_bf16_f32_NoGaps_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_bf16_f32_NoGaps_plain*stream), unsafe.Add(start, whole*step_bf16_f32_NoGaps_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = bf16.LoadTerm(p)
-				if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f32.Equal(x, x)
-				if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-				}
-				return f32.Keep(present, x), f32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_NoGaps_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
-			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_NoGaps_plain) {
+			rest, last := unsafe.Add(start, whole/block_bf16_f32_NoGaps_plain*block_bf16_f32_NoGaps_plain*step_bf16_f32_NoGaps_plain), unsafe.Add(start, whole*step_bf16_f32_NoGaps_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3817,7 +5149,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3832,7 +5164,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3847,7 +5179,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3862,7 +5194,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3877,7 +5209,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3892,7 +5224,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3907,7 +5239,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
@@ -3932,6 +5264,33 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_NoGaps_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
 			if mayOverflow_bf16_f32_NoGaps_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -3970,7 +5329,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_bf16_f32_NoGaps_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), bf16.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_NoGaps_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -3990,7 +5349,7 @@ const (
 	step_bf16_f32_SkipNaN_plain        = f32.Lanes * bf16.Size
 	counted_bf16_f32_SkipNaN_plain     = gaps_bf16_f32_SkipNaN_plain >= kernel.CountedNaN
 	compensated_bf16_f32_SkipNaN_plain = f32.Type == dtype.Float64
-	mayOverflow_bf16_f32_SkipNaN_plain = f32.Type == dtype.Float32
+	mayOverflow_bf16_f32_SkipNaN_plain = f32.Type == dtype.Float32 && bf16.Type != dtype.Float16
 )
 
 func init() {
@@ -4174,7 +5533,7 @@ func across_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), bf16.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_bf16_f32_SkipNaN_plain {
 						addTo_bf16_f32_SkipNaN_plain(s.Lost.At(slot), lost)
@@ -4182,7 +5541,7 @@ func across_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), bf16.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_bf16_f32_SkipNaN_plain {
 							addTo_bf16_f32_SkipNaN_plain(s.Lost.At(slot), lost)
@@ -4209,39 +5568,15 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_bf16_f32_SkipNaN_plain * step_bf16_f32_SkipNaN_plain
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_bf16_f32_SkipNaN_plain, block_bf16_f32_SkipNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_bf16_f32_SkipNaN_plain*stream), unsafe.Add(start, whole*step_bf16_f32_SkipNaN_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = bf16.LoadTerm(p)
-				if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f32.Equal(x, x)
-				if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-				}
-				return f32.Keep(present, x), f32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_SkipNaN_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
-			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_SkipNaN_plain) {
+			rest, last := unsafe.Add(start, whole/block_bf16_f32_SkipNaN_plain*block_bf16_f32_SkipNaN_plain*step_bf16_f32_SkipNaN_plain), unsafe.Add(start, whole*step_bf16_f32_SkipNaN_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4257,7 +5592,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4272,7 +5607,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4287,7 +5622,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4302,7 +5637,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4317,7 +5652,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4332,7 +5667,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4347,7 +5682,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
@@ -4372,6 +5707,33 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_SkipNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
 			if mayOverflow_bf16_f32_SkipNaN_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -4410,7 +5772,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_bf16_f32_SkipNaN_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), bf16.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_SkipNaN_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -4430,7 +5792,7 @@ const (
 	step_bf16_f32_CountedNaN_plain        = f32.Lanes * bf16.Size
 	counted_bf16_f32_CountedNaN_plain     = gaps_bf16_f32_CountedNaN_plain >= kernel.CountedNaN
 	compensated_bf16_f32_CountedNaN_plain = f32.Type == dtype.Float64
-	mayOverflow_bf16_f32_CountedNaN_plain = f32.Type == dtype.Float32
+	mayOverflow_bf16_f32_CountedNaN_plain = f32.Type == dtype.Float32 && bf16.Type != dtype.Float16
 )
 
 func init() {
@@ -4614,7 +5976,7 @@ func across_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), bf16.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_bf16_f32_CountedNaN_plain {
 						addTo_bf16_f32_CountedNaN_plain(s.Lost.At(slot), lost)
@@ -4622,7 +5984,7 @@ func across_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f32.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), bf16.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_bf16_f32_CountedNaN_plain {
 							addTo_bf16_f32_CountedNaN_plain(s.Lost.At(slot), lost)
@@ -4651,39 +6013,15 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
 	whole := (t.Width - 1) / f32.Lanes
 	lastLanes := t.Width - whole*f32.Lanes
-	stream := whole / block_bf16_f32_CountedNaN_plain * step_bf16_f32_CountedNaN_plain
+	own := f32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_bf16_f32_CountedNaN_plain, block_bf16_f32_CountedNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_bf16_f32_CountedNaN_plain*stream), unsafe.Add(start, whole*step_bf16_f32_CountedNaN_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-				x = bf16.LoadTerm(p)
-				if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f32.Equal(x, x)
-				if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-				}
-				return f32.Keep(present, x), f32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f32.Keep(f32.Prefix(lastLanes), terms), f32.Keep(f32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_CountedNaN_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f32.Add(terms, x), f32.Add(count, present)
-			}
-			sum, lost := f64.Add(f32.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_bf16_f32_CountedNaN_plain) {
+			rest, last := unsafe.Add(start, whole/block_bf16_f32_CountedNaN_plain*block_bf16_f32_CountedNaN_plain*step_bf16_f32_CountedNaN_plain), unsafe.Add(start, whole*step_bf16_f32_CountedNaN_plain)
+			var sum, lost f64.Vec
+			var count f32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4699,7 +6037,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4714,7 +6052,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4729,7 +6067,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4744,7 +6082,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4759,7 +6097,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4774,7 +6112,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4789,7 +6127,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f32.Add(terms, x), f32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 							x = bf16.LoadTerm(p)
 							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
@@ -4814,6 +6152,33 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f32.Keep(own, terms), f32.Add(count, f32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_bf16_f32_CountedNaN_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f32.Add(terms, x), f32.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f32.Widen(terms)))
 			if mayOverflow_bf16_f32_CountedNaN_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -4852,7 +6217,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_bf16_f32_CountedNaN_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), bf16.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_bf16_f32_CountedNaN_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -4872,7 +6237,7 @@ const (
 	step_r64_f64_plain        = f64.Lanes * r64.Size
 	counted_r64_f64_plain     = gaps_r64_f64_plain >= kernel.CountedNaN
 	compensated_r64_f64_plain = f64.Type == dtype.Float64
-	mayOverflow_r64_f64_plain = f64.Type == dtype.Float32
+	mayOverflow_r64_f64_plain = f64.Type == dtype.Float32 && r64.Type != dtype.Float16
 )
 
 func init() {
@@ -5056,7 +6421,7 @@ func across_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x f64.Vec) {
-					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+					sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), r64.Rescale(x))
 					f64.Store(s.Total.At(slot), sum)
 					if compensated_r64_f64_plain {
 						addTo_r64_f64_plain(s.Lost.At(slot), lost)
@@ -5064,7 +6429,7 @@ func across_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if f64.Lanes > f64.Lanes {
 					func(s *kernel.Sums, slot int, x f64.Vec) {
-						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), x)
+						sum, lost := f64.Accumulate(f64.Load(s.Total.At(slot)), f64.Zero(), r64.Rescale(x))
 						f64.Store(s.Total.At(slot), sum)
 						if compensated_r64_f64_plain {
 							addTo_r64_f64_plain(s.Lost.At(slot), lost)
@@ -5091,39 +6456,15 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
 	lastLanes := t.Width - whole*f64.Lanes
-	stream := whole / block_r64_f64_plain * step_r64_f64_plain
+	own := f64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_r64_f64_plain, block_r64_f64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_r64_f64_plain*stream), unsafe.Add(start, whole*step_r64_f64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-				x = r64.LoadTerm(p)
-				if gaps_r64_f64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := f64.Equal(x, x)
-				if gaps_r64_f64_plain == kernel.Masked {
-					present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-				}
-				return f64.Keep(present, x), f64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = f64.Keep(f64.Prefix(lastLanes), terms), f64.Keep(f64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_r64_f64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = r64.LoadTerm(p)
-					if gaps_r64_f64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_r64_f64_plain == kernel.Masked {
-						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = f64.Add(terms, x), f64.Add(count, present)
-			}
-			sum, lost := f64.Add(f64.Widen(terms)), f64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_r64_f64_plain) {
+			rest, last := unsafe.Add(start, whole/block_r64_f64_plain*block_r64_f64_plain*step_r64_f64_plain), unsafe.Add(start, whole*step_r64_f64_plain)
+			var sum, lost f64.Vec
+			var count f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = r64.LoadTerm(p)
 					if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5139,7 +6480,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5154,7 +6495,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5169,7 +6510,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5184,7 +6525,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5199,7 +6540,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5214,7 +6555,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5229,7 +6570,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = f64.Add(terms, x), f64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 							x = r64.LoadTerm(p)
 							if gaps_r64_f64_plain == kernel.NoGaps {
@@ -5254,6 +6595,33 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = f64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = r64.LoadTerm(p)
+				if gaps_r64_f64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_r64_f64_plain == kernel.Masked {
+					present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = f64.Keep(own, terms), f64.Add(count, f64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_r64_f64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_r64_f64_plain == kernel.Masked {
+						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = f64.Add(terms, x), f64.Add(count, present)
+			}
+			sum = f64.Add(sum, f64.Add(f64.Widen(terms)))
 			if mayOverflow_r64_f64_plain && f64.Any(f64.NotFinite(sum)) {
 				sum = f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
@@ -5292,7 +6660,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_r64_f64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), f64.AddLanes(sum))
+			sum, spill := f64.Accumulate(f64.LoadSplat(s.Total.At(group)), f64.Zero(), r64.Rescale(f64.AddLanes(sum)))
 			f64.StoreFirst(s.Total.At(group), sum)
 			if compensated_r64_f64_plain {
 				func(p unsafe.Pointer, x f64.Vec) { f64.StoreFirst(p, f64.Add(f64.LoadSplat(p), x)) }(s.Lost.At(group), f64.Add(spill, f64.AddLanes(lost)))
@@ -5312,7 +6680,7 @@ const (
 	step_i8_i32_i64_plain        = i32.Lanes * i8.Size
 	counted_i8_i32_i64_plain     = gaps_i8_i32_i64_plain >= kernel.CountedNaN
 	compensated_i8_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_i8_i32_i64_plain = i32.Type == dtype.Float32
+	mayOverflow_i8_i32_i64_plain = i32.Type == dtype.Float32 && i8.Type != dtype.Float16
 )
 
 func init() {
@@ -5496,7 +6864,7 @@ func across_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i8.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
 					if compensated_i8_i32_i64_plain {
 						addTo_i8_i32_i64_plain(s.Lost.At(slot), lost)
@@ -5504,7 +6872,7 @@ func across_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i8.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
 						if compensated_i8_i32_i64_plain {
 							addTo_i8_i32_i64_plain(s.Lost.At(slot), lost)
@@ -5531,39 +6899,15 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_i8_i32_i64_plain * step_i8_i32_i64_plain
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i8_i32_i64_plain, block_i8_i32_i64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i8_i32_i64_plain*stream), unsafe.Add(start, whole*step_i8_i32_i64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = i8.LoadTerm(p)
-				if gaps_i8_i32_i64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := i32.Equal(x, x)
-				if gaps_i8_i32_i64_plain == kernel.Masked {
-					present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-				}
-				return i32.Keep(present, x), i32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := i32.Equal(x, x)
-					if gaps_i8_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-					}
-					return i32.Keep(present, x), i32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
-			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i8_i32_i64_plain) {
+			rest, last := unsafe.Add(start, whole/block_i8_i32_i64_plain*block_i8_i32_i64_plain*step_i8_i32_i64_plain), unsafe.Add(start, whole*step_i8_i32_i64_plain)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5579,7 +6923,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5594,7 +6938,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5609,7 +6953,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5624,7 +6968,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5639,7 +6983,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5654,7 +6998,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5669,7 +7013,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
 							if gaps_i8_i32_i64_plain == kernel.NoGaps {
@@ -5694,6 +7038,33 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = i64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i8.LoadTerm(p)
+				if gaps_i8_i32_i64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_i8_i32_i64_plain == kernel.Masked {
+					present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i8.LoadTerm(p)
+					if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i32.Equal(x, x)
+					if gaps_i8_i32_i64_plain == kernel.Masked {
+						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = i32.Add(terms, x), i32.Add(count, present)
+			}
+			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
 			if mayOverflow_i8_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -5732,7 +7103,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i8_i32_i64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i8_i32_i64_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
@@ -5752,7 +7123,7 @@ const (
 	step_u8_i32_i64_plain        = i32.Lanes * u8.Size
 	counted_u8_i32_i64_plain     = gaps_u8_i32_i64_plain >= kernel.CountedNaN
 	compensated_u8_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_u8_i32_i64_plain = i32.Type == dtype.Float32
+	mayOverflow_u8_i32_i64_plain = i32.Type == dtype.Float32 && u8.Type != dtype.Float16
 )
 
 func init() {
@@ -5936,7 +7307,7 @@ func across_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u8.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
 					if compensated_u8_i32_i64_plain {
 						addTo_u8_i32_i64_plain(s.Lost.At(slot), lost)
@@ -5944,7 +7315,7 @@ func across_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u8.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
 						if compensated_u8_i32_i64_plain {
 							addTo_u8_i32_i64_plain(s.Lost.At(slot), lost)
@@ -5971,39 +7342,15 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_u8_i32_i64_plain * step_u8_i32_i64_plain
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_u8_i32_i64_plain, block_u8_i32_i64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_u8_i32_i64_plain*stream), unsafe.Add(start, whole*step_u8_i32_i64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = u8.LoadTerm(p)
-				if gaps_u8_i32_i64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := i32.Equal(x, x)
-				if gaps_u8_i32_i64_plain == kernel.Masked {
-					present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-				}
-				return i32.Keep(present, x), i32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
-					if gaps_u8_i32_i64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := i32.Equal(x, x)
-					if gaps_u8_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-					}
-					return i32.Keep(present, x), i32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
-			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u8_i32_i64_plain) {
+			rest, last := unsafe.Add(start, whole/block_u8_i32_i64_plain*block_u8_i32_i64_plain*step_u8_i32_i64_plain), unsafe.Add(start, whole*step_u8_i32_i64_plain)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u8.LoadTerm(p)
 					if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6019,7 +7366,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
 							if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6034,7 +7381,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
 							if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6049,7 +7396,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
 							if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6064,7 +7411,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
 							if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6079,7 +7426,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
 							if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6094,7 +7441,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
 							if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6109,7 +7456,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
 							if gaps_u8_i32_i64_plain == kernel.NoGaps {
@@ -6134,6 +7481,33 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = i64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = u8.LoadTerm(p)
+				if gaps_u8_i32_i64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_u8_i32_i64_plain == kernel.Masked {
+					present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = u8.LoadTerm(p)
+					if gaps_u8_i32_i64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i32.Equal(x, x)
+					if gaps_u8_i32_i64_plain == kernel.Masked {
+						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = i32.Add(terms, x), i32.Add(count, present)
+			}
+			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
 			if mayOverflow_u8_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -6172,7 +7546,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_u8_i32_i64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u8_i32_i64_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
@@ -6192,7 +7566,7 @@ const (
 	step_i16_i32_i64_plain        = i32.Lanes * i16.Size
 	counted_i16_i32_i64_plain     = gaps_i16_i32_i64_plain >= kernel.CountedNaN
 	compensated_i16_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_i16_i32_i64_plain = i32.Type == dtype.Float32
+	mayOverflow_i16_i32_i64_plain = i32.Type == dtype.Float32 && i16.Type != dtype.Float16
 )
 
 func init() {
@@ -6376,7 +7750,7 @@ func across_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i16.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
 					if compensated_i16_i32_i64_plain {
 						addTo_i16_i32_i64_plain(s.Lost.At(slot), lost)
@@ -6384,7 +7758,7 @@ func across_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i16.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
 						if compensated_i16_i32_i64_plain {
 							addTo_i16_i32_i64_plain(s.Lost.At(slot), lost)
@@ -6411,39 +7785,15 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_i16_i32_i64_plain * step_i16_i32_i64_plain
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i16_i32_i64_plain, block_i16_i32_i64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i16_i32_i64_plain*stream), unsafe.Add(start, whole*step_i16_i32_i64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = i16.LoadTerm(p)
-				if gaps_i16_i32_i64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := i32.Equal(x, x)
-				if gaps_i16_i32_i64_plain == kernel.Masked {
-					present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-				}
-				return i32.Keep(present, x), i32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i16.LoadTerm(p)
-					if gaps_i16_i32_i64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := i32.Equal(x, x)
-					if gaps_i16_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-					}
-					return i32.Keep(present, x), i32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
-			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i16_i32_i64_plain) {
+			rest, last := unsafe.Add(start, whole/block_i16_i32_i64_plain*block_i16_i32_i64_plain*step_i16_i32_i64_plain), unsafe.Add(start, whole*step_i16_i32_i64_plain)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
 					if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6459,7 +7809,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6474,7 +7824,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6489,7 +7839,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6504,7 +7854,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6519,7 +7869,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6534,7 +7884,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6549,7 +7899,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
 							if gaps_i16_i32_i64_plain == kernel.NoGaps {
@@ -6574,6 +7924,33 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = i64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i16.LoadTerm(p)
+				if gaps_i16_i32_i64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_i16_i32_i64_plain == kernel.Masked {
+					present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i16.LoadTerm(p)
+					if gaps_i16_i32_i64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i32.Equal(x, x)
+					if gaps_i16_i32_i64_plain == kernel.Masked {
+						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = i32.Add(terms, x), i32.Add(count, present)
+			}
+			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
 			if mayOverflow_i16_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -6612,7 +7989,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i16_i32_i64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i16_i32_i64_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
@@ -6632,7 +8009,7 @@ const (
 	step_u16_i32_i64_plain        = i32.Lanes * u16.Size
 	counted_u16_i32_i64_plain     = gaps_u16_i32_i64_plain >= kernel.CountedNaN
 	compensated_u16_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_u16_i32_i64_plain = i32.Type == dtype.Float32
+	mayOverflow_u16_i32_i64_plain = i32.Type == dtype.Float32 && u16.Type != dtype.Float16
 )
 
 func init() {
@@ -6816,7 +8193,7 @@ func across_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u16.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
 					if compensated_u16_i32_i64_plain {
 						addTo_u16_i32_i64_plain(s.Lost.At(slot), lost)
@@ -6824,7 +8201,7 @@ func across_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u16.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
 						if compensated_u16_i32_i64_plain {
 							addTo_u16_i32_i64_plain(s.Lost.At(slot), lost)
@@ -6851,39 +8228,15 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
 	whole := (t.Width - 1) / i32.Lanes
 	lastLanes := t.Width - whole*i32.Lanes
-	stream := whole / block_u16_i32_i64_plain * step_u16_i32_i64_plain
+	own := i32.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_u16_i32_i64_plain, block_u16_i32_i64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_u16_i32_i64_plain*stream), unsafe.Add(start, whole*step_u16_i32_i64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-				x = u16.LoadTerm(p)
-				if gaps_u16_i32_i64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := i32.Equal(x, x)
-				if gaps_u16_i32_i64_plain == kernel.Masked {
-					present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-				}
-				return i32.Keep(present, x), i32.Keep(present, one)
-			}(last, keep, one)
-			terms, count = i32.Keep(i32.Prefix(lastLanes), terms), i32.Keep(i32.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
-					if gaps_u16_i32_i64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := i32.Equal(x, x)
-					if gaps_u16_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-					}
-					return i32.Keep(present, x), i32.Keep(present, one)
-				}(p, keep, one)
-				terms, count = i32.Add(terms, x), i32.Add(count, present)
-			}
-			sum, lost := i64.Add(i32.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u16_i32_i64_plain) {
+			rest, last := unsafe.Add(start, whole/block_u16_i32_i64_plain*block_u16_i32_i64_plain*step_u16_i32_i64_plain), unsafe.Add(start, whole*step_u16_i32_i64_plain)
+			var sum, lost i64.Vec
+			var count i32.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u16.LoadTerm(p)
 					if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -6899,7 +8252,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
 							if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -6914,7 +8267,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
 							if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -6929,7 +8282,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
 							if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -6944,7 +8297,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
 							if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -6959,7 +8312,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
 							if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -6974,7 +8327,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
 							if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -6989,7 +8342,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i32.Add(terms, x), i32.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
 							if gaps_u16_i32_i64_plain == kernel.NoGaps {
@@ -7014,6 +8367,33 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = i64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = u16.LoadTerm(p)
+				if gaps_u16_i32_i64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_u16_i32_i64_plain == kernel.Masked {
+					present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(last, keep, one)
+			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = u16.LoadTerm(p)
+					if gaps_u16_i32_i64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i32.Equal(x, x)
+					if gaps_u16_i32_i64_plain == kernel.Masked {
+						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				terms, count = i32.Add(terms, x), i32.Add(count, present)
+			}
+			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
 			if mayOverflow_u16_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -7052,7 +8432,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_u16_i32_i64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u16_i32_i64_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
@@ -7072,7 +8452,7 @@ const (
 	step_i32_i64_i64_plain        = i64.Lanes * i32.Size
 	counted_i32_i64_i64_plain     = gaps_i32_i64_i64_plain >= kernel.CountedNaN
 	compensated_i32_i64_i64_plain = i64.Type == dtype.Float64
-	mayOverflow_i32_i64_i64_plain = i64.Type == dtype.Float32
+	mayOverflow_i32_i64_i64_plain = i64.Type == dtype.Float32 && i32.Type != dtype.Float16
 )
 
 func init() {
@@ -7256,7 +8636,7 @@ func across_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i32.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
 					if compensated_i32_i64_i64_plain {
 						addTo_i32_i64_i64_plain(s.Lost.At(slot), lost)
@@ -7264,7 +8644,7 @@ func across_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i32.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
 						if compensated_i32_i64_i64_plain {
 							addTo_i32_i64_i64_plain(s.Lost.At(slot), lost)
@@ -7291,39 +8671,15 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i64.Splat(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
-	stream := whole / block_i32_i64_i64_plain * step_i32_i64_i64_plain
+	own := i64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i32_i64_i64_plain, block_i32_i64_i64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i32_i64_i64_plain*stream), unsafe.Add(start, whole*step_i32_i64_i64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-				x = i32.LoadTerm(p)
-				if gaps_i32_i64_i64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := i64.Equal(x, x)
-				if gaps_i32_i64_i64_plain == kernel.Masked {
-					present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-				}
-				return i64.Keep(present, x), i64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := i64.Equal(x, x)
-					if gaps_i32_i64_i64_plain == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-					}
-					return i64.Keep(present, x), i64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
-			}
-			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i32_i64_i64_plain) {
+			rest, last := unsafe.Add(start, whole/block_i32_i64_i64_plain*block_i32_i64_i64_plain*step_i32_i64_i64_plain), unsafe.Add(start, whole*step_i32_i64_i64_plain)
+			var sum, lost i64.Vec
+			var count i64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
 					if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7339,7 +8695,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7354,7 +8710,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7369,7 +8725,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7384,7 +8740,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7399,7 +8755,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7414,7 +8770,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7429,7 +8785,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
 							if gaps_i32_i64_i64_plain == kernel.NoGaps {
@@ -7454,6 +8810,33 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = i64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i32.LoadTerm(p)
+				if gaps_i32_i64_i64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i64.Equal(x, x)
+				if gaps_i32_i64_i64_plain == kernel.Masked {
+					present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+				}
+				return i64.Keep(present, x), i64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = i64.Keep(own, terms), i64.Add(count, i64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i32.LoadTerm(p)
+					if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i64.Equal(x, x)
+					if gaps_i32_i64_i64_plain == kernel.Masked {
+						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					}
+					return i64.Keep(present, x), i64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = i64.Add(terms, x), i64.Add(count, present)
+			}
+			sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
 			if mayOverflow_i32_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -7492,7 +8875,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i32_i64_i64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i32_i64_i64_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
@@ -7512,7 +8895,7 @@ const (
 	step_u32_i64_i64_plain        = i64.Lanes * u32.Size
 	counted_u32_i64_i64_plain     = gaps_u32_i64_i64_plain >= kernel.CountedNaN
 	compensated_u32_i64_i64_plain = i64.Type == dtype.Float64
-	mayOverflow_u32_i64_i64_plain = i64.Type == dtype.Float32
+	mayOverflow_u32_i64_i64_plain = i64.Type == dtype.Float32 && u32.Type != dtype.Float16
 )
 
 func init() {
@@ -7696,7 +9079,7 @@ func across_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u32.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
 					if compensated_u32_i64_i64_plain {
 						addTo_u32_i64_i64_plain(s.Lost.At(slot), lost)
@@ -7704,7 +9087,7 @@ func across_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u32.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
 						if compensated_u32_i64_i64_plain {
 							addTo_u32_i64_i64_plain(s.Lost.At(slot), lost)
@@ -7731,39 +9114,15 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i64.Splat(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
-	stream := whole / block_u32_i64_i64_plain * step_u32_i64_i64_plain
+	own := i64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_u32_i64_i64_plain, block_u32_i64_i64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_u32_i64_i64_plain*stream), unsafe.Add(start, whole*step_u32_i64_i64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-				x = u32.LoadTerm(p)
-				if gaps_u32_i64_i64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := i64.Equal(x, x)
-				if gaps_u32_i64_i64_plain == kernel.Masked {
-					present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-				}
-				return i64.Keep(present, x), i64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := i64.Equal(x, x)
-					if gaps_u32_i64_i64_plain == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-					}
-					return i64.Keep(present, x), i64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
-			}
-			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_u32_i64_i64_plain) {
+			rest, last := unsafe.Add(start, whole/block_u32_i64_i64_plain*block_u32_i64_i64_plain*step_u32_i64_i64_plain), unsafe.Add(start, whole*step_u32_i64_i64_plain)
+			var sum, lost i64.Vec
+			var count i64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
 					if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7779,7 +9138,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7794,7 +9153,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7809,7 +9168,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7824,7 +9183,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7839,7 +9198,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7854,7 +9213,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7869,7 +9228,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
 							if gaps_u32_i64_i64_plain == kernel.NoGaps {
@@ -7894,6 +9253,33 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = i64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = u32.LoadTerm(p)
+				if gaps_u32_i64_i64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i64.Equal(x, x)
+				if gaps_u32_i64_i64_plain == kernel.Masked {
+					present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+				}
+				return i64.Keep(present, x), i64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = i64.Keep(own, terms), i64.Add(count, i64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = u32.LoadTerm(p)
+					if gaps_u32_i64_i64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i64.Equal(x, x)
+					if gaps_u32_i64_i64_plain == kernel.Masked {
+						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					}
+					return i64.Keep(present, x), i64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = i64.Add(terms, x), i64.Add(count, present)
+			}
+			sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
 			if mayOverflow_u32_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -7932,7 +9318,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_u32_i64_i64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_u32_i64_i64_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
@@ -7952,7 +9338,7 @@ const (
 	step_i64_i64_i64_plain        = i64.Lanes * i64.Size
 	counted_i64_i64_i64_plain     = gaps_i64_i64_i64_plain >= kernel.CountedNaN
 	compensated_i64_i64_i64_plain = i64.Type == dtype.Float64
-	mayOverflow_i64_i64_i64_plain = i64.Type == dtype.Float32
+	mayOverflow_i64_i64_i64_plain = i64.Type == dtype.Float32 && i64.Type != dtype.Float16
 )
 
 func init() {
@@ -8136,7 +9522,7 @@ func across_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}(p, stride, rows, keep, left)
 				}
 				func(s *kernel.Sums, slot int, x i64.Vec) {
-					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i64.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
 					if compensated_i64_i64_i64_plain {
 						addTo_i64_i64_i64_plain(s.Lost.At(slot), lost)
@@ -8144,7 +9530,7 @@ func across_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
-						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), x)
+						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i64.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
 						if compensated_i64_i64_i64_plain {
 							addTo_i64_i64_i64_plain(s.Lost.At(slot), lost)
@@ -8171,39 +9557,15 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i64.Splat(1), t.Keep
 	whole := (t.Width - 1) / i64.Lanes
 	lastLanes := t.Width - whole*i64.Lanes
-	stream := whole / block_i64_i64_i64_plain * step_i64_i64_i64_plain
+	own := i64.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step_i64_i64_i64_plain, block_i64_i64_i64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block_i64_i64_i64_plain*stream), unsafe.Add(start, whole*step_i64_i64_i64_plain)
-			terms, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-				x = i64.LoadTerm(p)
-				if gaps_i64_i64_i64_plain == kernel.NoGaps {
-					return x, one
-				}
-				present := i64.Equal(x, x)
-				if gaps_i64_i64_i64_plain == kernel.Masked {
-					present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-				}
-				return i64.Keep(present, x), i64.Keep(present, one)
-			}(last, keep, one)
-			terms, count = i64.Keep(i64.Prefix(lastLanes), terms), i64.Keep(i64.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_plain) {
-				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := i64.Equal(x, x)
-					if gaps_i64_i64_i64_plain == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-					}
-					return i64.Keep(present, x), i64.Keep(present, one)
-				}(p, keep, one)
-				terms, count = i64.Add(terms, x), i64.Add(count, present)
-			}
-			sum, lost := i64.Add(i64.Widen(terms)), i64.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step_i64_i64_i64_plain) {
+			rest, last := unsafe.Add(start, whole/block_i64_i64_i64_plain*block_i64_i64_i64_plain*step_i64_i64_i64_plain), unsafe.Add(start, whole*step_i64_i64_i64_plain)
+			var sum, lost i64.Vec
+			var count i64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
 					if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8219,7 +9581,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				switch {
 				default:
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8234,7 +9596,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8249,7 +9611,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8264,7 +9626,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8279,7 +9641,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8294,7 +9656,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8309,7 +9671,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						terms, counts = i64.Add(terms, x), i64.Add(counts, present)
 					}
 					{
-						q = unsafe.Add(q, stream)
+						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
 							if gaps_i64_i64_i64_plain == kernel.NoGaps {
@@ -8334,6 +9696,33 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					sum = i64.Add(sum, low)
 				}
 			}
+			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i64.LoadTerm(p)
+				if gaps_i64_i64_i64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i64.Equal(x, x)
+				if gaps_i64_i64_i64_plain == kernel.Masked {
+					present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+				}
+				return i64.Keep(present, x), i64.Keep(present, one)
+			}(last, keep, one)
+			terms, count = i64.Keep(own, terms), i64.Add(count, i64.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_plain) {
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i64.LoadTerm(p)
+					if gaps_i64_i64_i64_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i64.Equal(x, x)
+					if gaps_i64_i64_i64_plain == kernel.Masked {
+						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					}
+					return i64.Keep(present, x), i64.Keep(present, one)
+				}(p, keep, one)
+				terms, count = i64.Add(terms, x), i64.Add(count, present)
+			}
+			sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
 			if mayOverflow_i64_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
@@ -8372,7 +9761,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					return low, high
 				}(last, step_i64_i64_i64_plain, 1, keep, lastLanes)))
 			}
-			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.AddLanes(sum))
+			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
 			if compensated_i64_i64_i64_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))

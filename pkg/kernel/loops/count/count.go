@@ -26,18 +26,18 @@ func isZero(p unsafe.Pointer, magnitude lane.Vec) lane.Mask {
 func along(t *kernel.Tile, s *kernel.Sums, magnitudeBits int64) {
 	magnitude := lane.Splat(lane.Elem(magnitudeBits))
 	whole := (t.Width - 1) / lane.Lanes
-	stream := whole / 4 * lane.Bytes
+	apart, advance, length := kernel.Streams(whole, lane.Bytes, 4)
 	for group := range t.Groups {
 		zeros := 0
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, lane.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				for k := range 4 { //lane:unroll
-					zeros += lane.Count(isZero(unsafe.Add(p, k*stream), magnitude))
+					zeros += lane.Count(isZero(unsafe.Add(p, k*apart), magnitude))
 				}
 			}
 			last := unsafe.Add(start, whole*lane.Bytes)
-			for p := unsafe.Add(start, 4*stream); p != last; p = unsafe.Add(p, lane.Bytes) {
+			for p := unsafe.Add(start, whole&^3*lane.Bytes); p != last; p = unsafe.Add(p, lane.Bytes) {
 				zeros += lane.Count(isZero(p, magnitude))
 			}
 			zeros += lane.Count(lane.Both(isZero(last, magnitude), lane.Prefix(t.Width-whole*lane.Lanes)))

@@ -11,17 +11,21 @@ import (
 
 const block = 8
 
-// across is key[column] = max(key[column], x[row][column]). Rows come in logical order, so
-// only a greater key moves the index.
+// across is key[column] = max(key[column], x[row][column]). For an index, rows come in logical
+// order, so only a greater key moves the index.
 func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [lane.Bytes + 16]byte
 	flip, magnitude, infinity, nan := splat(rule)
-	one, width, stride := lane.Splat(1), t.Width, t.RowStride
+	one, width := lane.Splat(1), t.Width
 	floor, sum := scoreOf(floorOf(rule)), score.Zero()
 	for group := range t.Groups {
-		for first := 0; first < t.Rows; first += block {
-			rows, before := t.Rows-first, i64.Splat(int64(t.Index+first-1))
-			p, slot := t.Row(group, first), group*t.Pitch
+		for b := 0; b*block < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed {
+				first, spacing = b*block, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= lane.Lanes {
 				// winner counts rows from 1.
 				x := load(p, flip, magnitude, infinity, nan)

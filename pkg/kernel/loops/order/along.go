@@ -8,14 +8,15 @@ import (
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 )
 
-// A row is read as this many streams, each with its own maximum, so that only one is searched.
+// A long row is read as this many streams, each with its own maximum, so that only one is searched.
 const streams = 4
 
 // along is key[group] = max(key[group], x[row][column]), with the lowest index among equals.
 func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := splat(rule)
 	whole := (t.Width - 1) / lane.Lanes
-	stream, own := whole/streams*lane.Bytes, score.Prefix(t.Width-whole*lane.Lanes)
+	apart, advance, length := kernel.Streams(whole, lane.Bytes, streams)
+	own := score.Prefix(t.Width - whole*lane.Lanes)
 	floor, sum := scoreOf(floorOf(rule)), score.Zero()
 	for group := range t.Groups {
 		best := (*lane.Elem)(keyAt(s, group))
@@ -26,27 +27,27 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 			for k := range streams {    //lane:unroll
 				most[k] = floor
 			}
-			x := load(last, flip, magnitude, infinity, nan)
-			most[streams-1] = higher(floor, score.Select(own, x, floor))
-			rowSum := score.Keep(own, x)
-			for p := unsafe.Add(start, streams*stream); p != last; p = unsafe.Add(p, lane.Bytes) {
-				x := load(p, flip, magnitude, infinity, nan)
-				most[streams-1], rowSum = higher(most[streams-1], x), score.Add(rowSum, x)
-			}
+			rowSum := score.Zero()
 			stopped := false
-			for p, end := start, unsafe.Add(start, stream); p != end && !stopped; p = unsafe.Add(p, lane.Bytes) {
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
 				var x [streams]score.Vec //lane:unroll
 				q := p
 				for k := range streams { //lane:unroll
 					x[k] = load(q, flip, magnitude, infinity, nan)
-					most[k], q = higher(most[k], x[k]), unsafe.Add(q, stream)
+					most[k], q = higher(most[k], x[k]), unsafe.Add(q, apart)
 				}
 				rowSum = score.Add(rowSum, score.Add(score.Add(x[0], x[1]), score.Add(x[2], x[3])))
 				if class == kernel.Truth {
 					stopped = score.Any(score.Equal(score.Max(score.Max(most[0], most[1]), score.Max(most[2], most[3])), score.Zero()))
 				}
 			}
-			sum = score.Add(sum, rowSum)
+			for p := unsafe.Add(start, whole/streams*streams*lane.Bytes); p != last; p = unsafe.Add(p, lane.Bytes) {
+				x := load(p, flip, magnitude, infinity, nan)
+				most[streams-1], rowSum = higher(most[streams-1], x), score.Add(rowSum, x)
+			}
+			x := load(last, flip, magnitude, infinity, nan)
+			most[streams-1] = higher(most[streams-1], score.Select(own, x, floor))
+			sum = score.Add(sum, score.Add(rowSum, score.Keep(own, x)))
 			top := lane.MaxLane(keyOf(score.Max(score.Max(most[0], most[1]), score.Max(most[2], most[3])), magnitude))
 			if native && top == floorOf(rule) {
 				lane.Leave()
@@ -61,11 +62,11 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 				continue
 			}
 			wanted, from := scoreOf(top), 0
-			if !stopped {
-				from = 3 * stream
+			if !stopped && apart == length {
+				from = 3 * apart
 				for k := range streams - 1 { //lane:unroll
 					if score.Any(score.Equal(most[streams-2-k], wanted)) {
-						from = (streams - 2 - k) * stream
+						from = (streams - 2 - k) * apart
 					}
 				}
 			}

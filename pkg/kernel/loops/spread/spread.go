@@ -162,14 +162,15 @@ func elementAcross(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found
 func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
 	whole := (t.Width - 1) / f64.Lanes
-	stream, rest := whole/block*step, whole%block
+	apart, advance, length := kernel.Streams(whole, step, block)
+	rest, own := whole%block, f64.Prefix(t.Width-whole*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
 			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
 				pivot := elementAlong(start, t.Width, keep, one)
 				if precise && whole > 0 {
-					sum, _, count := addRun(start, max(stream, step), min(whole, block), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					sum, _, count := addRun(start, max(whole/block, 1)*step, min(whole, block), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps == kernel.NoGaps {
 						count = f64.FromCount(min(whole, block) * f64.Lanes)
 					}
@@ -179,19 +180,13 @@ func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 			}
 			scale, offset := scaleOf(f64.LoadSplat(s.Shrunk.At(group)), one), f64.Sub(f64.Zero(), f64.LoadSplat(s.Pivot.At(group)))
 
-			own := f64.Prefix(t.Width - whole*f64.Lanes)
-			sum, squares, count := add(unsafe.Add(start, whole*step), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
-			sum, squares, count = f64.Keep(own, sum), f64.Keep(own, squares), f64.Keep(own, count)
-			for k := range rest {
-				sum, squares, count = add(unsafe.Add(start, block*stream+k*step), keep, scale, offset, one, sum, squares, count)
-			}
-			var sumLost, squaresLost f64.Vec
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step) {
+			var sum, squares, count, sumLost, squaresLost f64.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				var a, b, c f64.Vec
 				q := p
 				for range block { //lane:unroll
 					a, b, c = add(q, keep, scale, offset, one, a, b, c)
-					q = unsafe.Add(q, stream)
+					q = unsafe.Add(q, apart)
 				}
 				if count = f64.Add(count, c); precise {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
@@ -200,6 +195,12 @@ func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
+			a, b, c := add(unsafe.Add(start, whole*step), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
+			for k := range rest {
+				a, b, c = add(unsafe.Add(start, (whole-rest+k)*step), keep, scale, offset, one, a, b, c)
+			}
+			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			accumulateLanes(&s.Sum, &s.SumLost, group, sum, sumLost)
 			accumulateLanes(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
 			if count = f64.AddLanes(count); gaps == kernel.NoGaps {

@@ -2,7 +2,7 @@
 //
 //lane:instances lane=f32 term=f32 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN,kernel.Masked
 //lane:instances lane=f64 term=f64 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN,kernel.Masked
-//lane:instances lane=bf16 term=f32 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN
+//lane:instances lane=f16,bf16 term=f32 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN
 //lane:instances lane=r64 term=f64
 //lane:instances lane=i8,u8,i16,u16 term=i32 total=i64
 //lane:instances lane=i32,u32,i64 term=i64 total=i64
@@ -26,7 +26,7 @@ const (
 	step        = term.Lanes * lane.Size
 	counted     = gaps >= kernel.CountedNaN
 	compensated = term.Type == dtype.Float64
-	mayOverflow = term.Type == dtype.Float32
+	mayOverflow = term.Type == dtype.Float32 && lane.Type != dtype.Float16
 )
 
 func init() {
@@ -99,7 +99,7 @@ func addTo(p unsafe.Pointer, x total.Vec) { total.Store(p, total.Add(total.Load(
 
 //lane:inline
 func accumulate(s *kernel.Sums, slot int, x total.Vec) {
-	sum, lost := total.Accumulate(total.Load(s.Total.At(slot)), total.Zero(), x)
+	sum, lost := total.Accumulate(total.Load(s.Total.At(slot)), total.Zero(), lane.Rescale(x))
 	total.Store(s.Total.At(slot), sum)
 	if compensated {
 		addTo(s.Lost.At(slot), lost)
@@ -124,23 +124,19 @@ func along(t *kernel.Tile, s *kernel.Sums) {
 	// The last vector is kept apart, whole or not, so that the rest need no mask.
 	whole := (t.Width - 1) / term.Lanes
 	lastLanes := t.Width - whole*term.Lanes
-	stream := whole / block * step
+	own := term.Prefix(lastLanes)
+	apart, advance, length := kernel.Streams(whole, step, block)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, block*stream), unsafe.Add(start, whole*step)
-			terms, count := load(last, keep, one)
-			terms, count = term.Keep(term.Prefix(lastLanes), terms), term.Keep(term.Prefix(lastLanes), count)
-			for p := rest; p != last; p = unsafe.Add(p, step) {
-				x, present := load(p, keep, one)
-				terms, count = term.Add(terms, x), term.Add(count, present)
-			}
-			sum, lost := total.Add(term.Widen(terms)), total.Zero()
-			for p, end := start, unsafe.Add(start, stream); p != end; p = unsafe.Add(p, step) {
+			rest, last := unsafe.Add(start, whole/block*block*step), unsafe.Add(start, whole*step)
+			var sum, lost total.Vec
+			var count term.Vec
+			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := load(p, keep, one)
 				q := p
 				for range block - 1 { //lane:unroll
-					q = unsafe.Add(q, stream)
+					q = unsafe.Add(q, apart)
 					x, present := load(q, keep, one)
 					terms, counts = term.Add(terms, x), term.Add(counts, present)
 				}
@@ -154,11 +150,18 @@ func along(t *kernel.Tile, s *kernel.Sums) {
 					sum = total.Add(sum, low)
 				}
 			}
+			terms, counts := load(last, keep, one)
+			terms, count = term.Keep(own, terms), term.Add(count, term.Keep(own, counts))
+			for p := rest; p != last; p = unsafe.Add(p, step) {
+				x, present := load(p, keep, one)
+				terms, count = term.Add(terms, x), term.Add(count, present)
+			}
+			sum = total.Add(sum, total.Add(term.Widen(terms)))
 			if mayOverflow && total.Any(total.NotFinite(sum)) {
 				sum = total.Add(addWidened(start, step, whole, keep, term.Lanes))
 				sum = total.Add(sum, total.Add(addWidened(last, step, 1, keep, lastLanes)))
 			}
-			sum, spill := total.Accumulate(total.LoadSplat(s.Total.At(group)), total.Zero(), total.AddLanes(sum))
+			sum, spill := total.Accumulate(total.LoadSplat(s.Total.At(group)), total.Zero(), lane.Rescale(total.AddLanes(sum)))
 			total.StoreFirst(s.Total.At(group), sum)
 			if compensated {
 				addToFirst(s.Lost.At(group), total.Add(spill, total.AddLanes(lost)))

@@ -8,6 +8,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/u16"
 	"simd/archsimd"
 	"unsafe"
@@ -29,3 +30,5 @@ type Elem = uint16
 func Leave() { archsimd.ClearAVXUpperBits() }
 
 func LoadTerm(p unsafe.Pointer) f32.Vec { return f32.FromBits(u16.LoadTerm(p).ShiftAllLeft(16)) }
+
+func Rescale(v f64.Vec) f64.Vec { return v }

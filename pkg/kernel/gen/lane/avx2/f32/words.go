@@ -115,3 +115,5 @@ func StoreReal(p unsafe.Pointer, v f64.Vec) { v.ConvertToFloat32().StoreArray((*
 func LoadReal(p unsafe.Pointer) f64.Vec {
 	return archsimd.LoadFloat32x4Array((*[4]Elem)(p)).ConvertToFloat64()
 }
+
+func Rescale(v f64.Vec) f64.Vec { return v }

@@ -146,3 +146,5 @@ func FromInts(v i64.Vec) Vec {
 	return v.ToBits().ShiftAllRight(32).Xor(archsimd.LoadUint64x4Array(&magic[0])).AsFloat64x4().Sub(archsimd.LoadUint64x4Array(&magic[2]).AsFloat64x4()).
 		Add(v.ToBits().And(archsimd.LoadUint64x4Array(&magic[3])).Or(archsimd.LoadUint64x4Array(&magic[1])).AsFloat64x4())
 }
+
+func Rescale(v Vec) Vec { return v }

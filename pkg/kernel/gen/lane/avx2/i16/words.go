@@ -142,3 +142,5 @@ func LoadTerm(p unsafe.Pointer) i32.Vec { return loadGroup(p).ExtendToInt32() }
 func LoadWide(p unsafe.Pointer) i64.Vec { return loadGroup(p).ExtendLo4ToInt64() }
 
 func LoadReal(p unsafe.Pointer) f64.Vec { return loadGroup(p).ExtendLo4ToInt32().ConvertToFloat64() }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

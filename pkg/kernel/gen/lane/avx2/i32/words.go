@@ -155,3 +155,5 @@ func StoreHalves(p unsafe.Pointer, v Vec) {
 }
 
 func LoadReal(p unsafe.Pointer) f64.Vec { return loadGroup(p).ConvertToFloat64() }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

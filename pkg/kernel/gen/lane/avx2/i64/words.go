@@ -169,3 +169,5 @@ func LoadWide(p unsafe.Pointer) Vec { return Load(p) }
 func LoadTerm(p unsafe.Pointer) Vec { return Load(p) }
 
 func Widen(v Vec) (low, high Vec) { return v, high }
+
+func Rescale(v Vec) Vec { return v }

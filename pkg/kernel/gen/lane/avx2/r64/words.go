@@ -30,3 +30,5 @@ func Leave() { archsimd.ClearAVXUpperBits() }
 
 // LoadTerm rounds int64 elements to float64.
 func LoadTerm(p unsafe.Pointer) f64.Vec { return f64.FromInts(i64.Load(p)) }
+
+func Rescale(v f64.Vec) f64.Vec { return v }

@@ -9,6 +9,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
 	"simd/archsimd"
 	"unsafe"
 )
@@ -35,3 +36,5 @@ func LoadTerm(p unsafe.Pointer) i32.Vec {
 func LoadReal(p unsafe.Pointer) f64.Vec {
 	return archsimd.LoadUint8x16Array((*[16 / Size]Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

@@ -8,6 +8,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u16"
 	"simd/archsimd"
 	"unsafe"
@@ -32,3 +33,5 @@ func Leave() { archsimd.ClearAVXUpperBits() }
 func LoadTerm(p unsafe.Pointer) f32.Vec {
 	return f32.FromBits(u16.LoadTerm(p).ShiftLeft(archsimd.LoadUint32x16Array(&kernel.Sixteens)))
 }
+
+func Rescale(v f64.Vec) f64.Vec { return v }

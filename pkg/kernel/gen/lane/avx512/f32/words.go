@@ -117,3 +117,5 @@ func StoreReal(p unsafe.Pointer, v f64.Vec) { v.ConvertToFloat32().StoreArray((*
 func LoadReal(p unsafe.Pointer) f64.Vec {
 	return archsimd.LoadFloat32x8Array((*[8]Elem)(p)).ConvertToFloat64()
 }
+
+func Rescale(v f64.Vec) f64.Vec { return v }

@@ -139,3 +139,5 @@ func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 func FromCount(n int) Vec { return i64.Splat(int64(n)).ConvertToFloat64() }
 
 func FromInts(v i64.Vec) Vec { return v.ConvertToFloat64() }
+
+func Rescale(v Vec) Vec { return v }

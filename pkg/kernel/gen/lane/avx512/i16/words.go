@@ -145,3 +145,5 @@ func LoadTerm(p unsafe.Pointer) i32.Vec {
 func LoadWide(p unsafe.Pointer) i64.Vec { return loadGroup(p).ExtendToInt64() }
 
 func LoadReal(p unsafe.Pointer) f64.Vec { return LoadTerm(p).GetLo().ConvertToFloat64() }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

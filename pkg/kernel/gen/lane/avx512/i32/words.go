@@ -164,3 +164,5 @@ func StoreHalves(p unsafe.Pointer, v Vec) { v.TruncToInt16().StoreArray((*[Lanes
 func LoadReal(p unsafe.Pointer) f64.Vec {
 	return archsimd.LoadInt32x8Array((*[8]Elem)(p)).ConvertToFloat64()
 }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

@@ -9,6 +9,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"simd/archsimd"
 	"unsafe"
 )
@@ -33,3 +34,5 @@ func LoadTerm(p unsafe.Pointer) i32.Vec {
 }
 
 func LoadReal(p unsafe.Pointer) f64.Vec { return LoadTerm(p).GetLo().ConvertToFloat64() }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

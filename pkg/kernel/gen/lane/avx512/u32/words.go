@@ -32,3 +32,5 @@ func LoadTerm(p unsafe.Pointer) i64.Vec { return LoadWide(p) }
 func LoadWide(p unsafe.Pointer) i64.Vec {
 	return archsimd.LoadUint32x8Array((*[8]Elem)(p)).ExtendToUint64().BitsToInt64()
 }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

@@ -6,6 +6,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"unsafe"
 )
 
@@ -25,3 +26,5 @@ type Elem = uint16
 func Leave() {}
 
 func LoadTerm(p unsafe.Pointer) f32.Vec { return dtype.BFloat16Value(*(*Elem)(p)) }
+
+func Rescale(v f64.Vec) f64.Vec { return v }

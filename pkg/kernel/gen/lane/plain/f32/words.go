@@ -110,3 +110,5 @@ func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(Load(p)) }
 
 // StoreReal rounds v, and writes as many elements as it has lanes.
 func StoreReal(p unsafe.Pointer, v f64.Vec) { Store(p, Vec(v)) }
+
+func Rescale(v f64.Vec) f64.Vec { return v }

@@ -135,3 +135,5 @@ func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 func FromCount(n int) Vec { return Vec(n) }
 
 func FromInts(v i64.Vec) Vec { return Vec(v) }
+
+func Rescale(v Vec) Vec { return v }

@@ -128,3 +128,5 @@ func LoadTerm(p unsafe.Pointer) i32.Vec { return i32.Vec(*(*Elem)(p)) }
 func LoadWide(p unsafe.Pointer) i64.Vec { return i64.Vec(*(*Elem)(p)) }
 
 func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(*(*Elem)(p)) }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

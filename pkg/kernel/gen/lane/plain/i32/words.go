@@ -149,3 +149,5 @@ func Widen(v Vec) (low, high i64.Vec) { return i64.Vec(v), 0 }
 func StoreHalves(p unsafe.Pointer, v Vec) { *(*uint16)(p) = uint16(v) }
 
 func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(*(*Elem)(p)) }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

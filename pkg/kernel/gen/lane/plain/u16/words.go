@@ -7,6 +7,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 	"unsafe"
 )
 
@@ -29,3 +30,5 @@ func Leave() {}
 func LoadTerm(p unsafe.Pointer) i32.Vec { return i32.Vec(*(*Elem)(p)) }
 
 func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(*(*Elem)(p)) }
+
+func Rescale(v i64.Vec) i64.Vec { return v }

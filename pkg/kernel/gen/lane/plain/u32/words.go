@@ -28,3 +28,5 @@ func Leave() {}
 func LoadWide(p unsafe.Pointer) i64.Vec { return i64.Vec(*(*Elem)(p)) }
 
 func LoadTerm(p unsafe.Pointer) i64.Vec { return LoadWide(p) }
+
+func Rescale(v i64.Vec) i64.Vec { return v }
