@@ -61,7 +61,9 @@ __global__ void __launch_bounds__(256, 3) find_first(const __grid_constant__ Fin
   for (i64 t = warp - number * p.warps.value; t < reader.tiles(); t += p.warps.value) {
     const i64 start = reader.start(t, lane_index()), known = *static_cast<volatile u64*>(found);
     u64 first = highest<u64>;
-    for (u32 hits = reader.load(start).equal_to(wanted); hits;) first = min(first, u64(start + reader.reach(pop_slot(hits))));
+    for (u32 hits = reader.load(start).equal_to(wanted); hits;) {
+      first = min(first, u64(start + reader.reach(pop_slot(hits))));
+    }
     first = warp_reduce(first, [](u64 a, u64 b) { return min(a, b); });
     if (first < u64(known) && lane_index() == 0) atomicMin(found, first);
     if (__any_sync(all_lanes, first < u64(p.job.length) || start > known)) return;

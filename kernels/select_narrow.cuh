@@ -47,7 +47,8 @@ struct Survey {
     const Key zero = Key(slice.job.keys.bias), key = slice.key_at(slice.scattered(threadIdx.x, blockDim.x));
     Range r = {key, key == last_key<Key> ? 0 : key, key < zero ? key : 0, key > zero ? key : last_key<Key>};
     r = block_reduce(r, [](Range a, Range b) {
-      return Range{min(a.least, b.least), max(a.most, b.most), max(a.under_zero, b.under_zero), min(a.over_zero, b.over_zero)};
+      return Range{min(a.least, b.least), max(a.most, b.most),
+                   max(a.under_zero, b.under_zero), min(a.over_zero, b.over_zero)};
     });
     r.least = min(r.least, r.most);
     const Key from = max(r.under_zero, r.least), to = min(r.over_zero, r.most);
@@ -212,7 +213,9 @@ struct Narrowing {
     clear_bins();
     const Key low = is_open ? own_target().low : 0;
     bool is_lead = is_open;
-    for (int t = 0; is_lead && t < threadIdx.x; t++) is_lead = all_targets()[t].low != low || !all_targets()[t].is_open();
+    for (int t = 0; is_lead && t < threadIdx.x; t++) {
+      is_lead = all_targets()[t].low != low || !all_targets()[t].is_open();
+    }
     if (has_target()) own_target().is_lead = is_lead;
     if (is_lead && targets() > 2) wanted_bins()[survey().bin(low)] = 1;
     __syncthreads();
@@ -239,7 +242,8 @@ struct Narrowing {
 
   // One round over this warp's share of the source: counts the windows' keys, copies them, or both.
   template <class Sink>
-  DEVICE void refine(const Windows& all, List<Key> source, Share share, bool counts, bool copies, const Sink& sink) const {
+  DEVICE void refine(const Windows& all, List<Key> source, Share share, bool counts, bool copies,
+                     const Sink& sink) const {
     const Reader<Raw> reader(slice);
     const Key hull_low = windows()[0].low, hull_span = windows()[all.count - 1].high - hull_low;
     const bool expects_ties = !copies && all.count <= 2;
@@ -279,6 +283,7 @@ struct Narrowing {
         if (copies) sink.push(key);
         if (!counts) continue;
         atomicAdd(&bins()[(which << all.bin_bits) + u32((key - low) >> bin_shift(span, all))], times);
+        // These only move one way, so a stale value costs no more than a needless atomic.
         if (key < *static_cast<volatile Key*>(&window.least)) atomicMin(&window.least, key);
         if (key > *static_cast<volatile Key*>(&window.most)) atomicMax(&window.most, key);
       }

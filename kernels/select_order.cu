@@ -33,7 +33,8 @@ __global__ void __launch_bounds__(1024) order_tiles(const __grid_constant__ Orde
   const int count = int(lesser(p.tile, p.length - first));
   for (int i = threadIdx.x; i < count; i += blockDim.x) {
     Raw raw = p.is_fresh ? slice.at(first + i) : Raw(0);
-    items[i] = p.is_fresh ? Item::of(p.job.keys.key(raw), p.job.indices ? first + i : raw) : result_at<Item>(slice, first + i, raw);
+    if (p.is_fresh) items[i] = Item::of(p.job.keys.key(raw), p.job.indices ? first + i : raw);
+    else items[i] = result_at<Item>(slice, first + i, raw);
   }
   __syncthreads();
   sort_block(items, count);
