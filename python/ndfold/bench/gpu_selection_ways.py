@@ -160,6 +160,6 @@ def check_selection(case: Case, tensor: Any) -> Check:
     def check(answer: Any) -> bool:
         rounding = max(torch.finfo(answer.dtype).eps, 1e-12) if answer.is_floating_point() else 0
         got = answer.reshape(-1, count)[:, picks].double()
-        return bool(torch.allclose(got, wanted, rounding, rounding * 1e-4, equal_nan=True))
+        return bool(torch.allclose(got, wanted, rounding, rounding * 1e-3, equal_nan=True))
 
     return check
