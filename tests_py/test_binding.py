@@ -17,6 +17,7 @@ from ndfold._binding import OPERANDS
 pytestmark = pytest.mark.host_only
 
 FUNCTIONS = [name for name in nf.__all__ if inspect.isroutine(getattr(nf, name))]
+NOT_IN_NUMPY_2_5 = ("interpolation", "descending")
 GRID = np.arange(6.0).reshape(2, 3)
 
 
@@ -34,7 +35,7 @@ def test_parameters_are_numpys(name):
         found = inspect.signature(getattr(module, name)).parameters.values()
         if name in OPERANDS:  # of NumPy's many keywords these take a few, and all take out
             return [p.kind for p in found if p.kind <= p.POSITIONAL_OR_KEYWORD] if name != "astype" else []
-        return [(p.name, p.kind) for p in found if p.name != "interpolation"]  # gone from NumPy 2.4
+        return [(p.name, p.kind) for p in found if p.name not in NOT_IN_NUMPY_2_5]
 
     assert parameters(nf) == parameters(np)
 
