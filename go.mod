@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	golang.org/x/sys v0.51.0
 	gorgonia.org/cu v0.9.6
+	pgregory.net/rapid v1.3.0
 )
 
 require (

@@ -110,3 +110,18 @@ def test_four_python_threads_at_once(nf, name):
     alone = [bits(function(*job)) for job in jobs]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda job: bits(function(*job)), jobs)) == alone
+
+
+def test_variance_of_small_negative_int64():
+    a = np.array([[-20, 7], [-3, 7], [57, 8]] * 3, np.int64)
+    assert nf.var(a, axis=0) == pytest.approx([9818 / 9, 2 / 9], rel=1e-14)
+
+
+def test_large_out_of_nanargmax_is_unwritten_after_an_all_nan_slice():
+    a = np.tile(np.float32([[1], [2]]), 600_000)
+    out = np.full(600_000, -1)
+    assert (nf.nanargmax(a, axis=0, out=out.copy()) == 1).all()
+    a[:, -1] = np.nan
+    with pytest.raises(ValueError, match="All-NaN"):
+        nf.nanargmax(a, axis=0, out=out)
+    assert (out == -1).all()

@@ -55,7 +55,7 @@ type Reduction struct {
 	Input array.View
 	Axes  array.Axes
 	// Out has Input's rank, with length 1 and stride 0 on Axes. Only MinMax fills Out[1].
-	// Its type and byte order may be any.
+	// Its type and byte order may be any. On the CPU, nil Data asks only whether the job fails.
 	Out [2]array.View
 	// Where, if given, is bool and has Input's shape. Elements where it is false are left out.
 	Where array.View

@@ -75,12 +75,10 @@ func (j *job) markTies(w *worker, block *place, part int) error {
 		marks := t.Spare()
 		if order, ok := j.reducer.(*orderer); ok {
 			order.loops.Ties(marks, &t.Tile, states, &order.ends[0].KeyRule, j.tiling.along)
-			t.Fill(marks, truthTypes[t.Type.Size()])
-			asBool(t)
 		} else {
 			j.reducers.complexOrder.ties(marks, &t.Tile, states, j.tiling.along)
-			t.Fill(marks, dtype.Bool)
 		}
+		t.Fill(marks, dtype.Bool)
 		j.tiling.elements(&w.block, out.Data, &at, outOperand)
 		t.Write(&w.block, out.Type, out.Swapped)
 	}

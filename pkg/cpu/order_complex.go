@@ -117,7 +117,7 @@ func (r *complexOrderer) finish(s *kernel.States, n, _, result int) (unsafe.Poin
 	return states.Key.At(0), dtype.Complex128, nil
 }
 
-// ties is kernel.OrderLoops.Ties for complex numbers, with a byte for each.
+// ties is kernel.OrderLoops.Ties for complex numbers.
 func (r *complexOrderer) ties(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, along bool) {
 	best := planeOf[complex128](&s.Key)
 	for group := range t.Groups {

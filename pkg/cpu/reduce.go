@@ -264,7 +264,7 @@ func (j *job) emit(w *worker, at *place, length int) error {
 			break
 		}
 		values, t, err := j.reducer.finish(w.states, j.tiling.slots(at), length, result)
-		if err != nil {
+		if err != nil || out.Data == nil {
 			return err
 		}
 		j.tiling.outputs(&w.block, out.Data, at, outOperand+result)

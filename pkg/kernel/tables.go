@@ -66,8 +66,7 @@ type OrderLoops struct {
 	Along, Across func(*Tile, *Extremes, *KeyRule) bool
 	// Values turns n keys back into elements, in place. A Truth key gives 0 or 1.
 	Values func(s *Extremes, n int, rule *KeyRule)
-	// Ties writes an integer of the key's width for each element, with no gaps between rows:
-	// 1 where its key is its state's, and 0 elsewhere.
+	// Ties writes a bool for each element, with no gaps between rows: whether its key is its state's.
 	Ties func(marks unsafe.Pointer, t *Tile, s *Extremes, rule *KeyRule, along bool)
 }
 

@@ -137,6 +137,11 @@ func (c *Call) run(device backend.Backend) error {
 	if !c.Fresh && c.outNeedsShelter() {
 		return c.runSheltered(device)
 	}
+	if !c.Fresh && c.rehearses() {
+		if err := c.rehearse(device); err != nil {
+			return err
+		}
+	}
 	return operations[c.Op].run(c, device)
 }
 

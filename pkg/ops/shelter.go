@@ -11,7 +11,7 @@ func (c *Call) outNeedsShelter() bool {
 	if c.Op == Evaluate {
 		return c.evaluationNeedsShelter()
 	}
-	if op := &operations[c.Op]; op.kind.Indexed() && op.skipNaN && c.Input.Type.IsInexact() {
+	if c.mayFailLate() && !c.rehearses() {
 		return true
 	}
 	for i := range c.NumResults {
@@ -24,6 +24,26 @@ func (c *Call) outNeedsShelter() bool {
 		}
 	}
 	return false
+}
+
+func (c *Call) mayFailLate() bool {
+	op := &operations[c.Op]
+	return op.kind.Indexed() && op.skipNaN && c.Input.Type.IsInexact() && !c.yieldsStates()
+}
+
+// A temporary for an Out of more elements would pass the memory limit.
+const mostSheltered = 1 << 19
+
+// rehearses reports whether the call looks for its late error in a first run that writes nothing.
+func (c *Call) rehearses() bool {
+	return c.mayFailLate() && c.Input.Device == array.CPU && c.Out[0].Size() > mostSheltered
+}
+
+func (c *Call) rehearse(device backend.Backend) error {
+	data := c.Out[0].Data
+	defer func() { c.Out[0].Data = data }()
+	c.Out[0].Data = nil
+	return operations[c.Op].run(c, device)
 }
 
 // runSheltered computes into temporaries, and copies them to Out once all went well.

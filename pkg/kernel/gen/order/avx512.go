@@ -686,14 +686,14 @@ func ties_i8_i8_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt8x64(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Integer_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Integer_false_avx512(s, group)))), keyAt_i8_i8_Integer_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(own, column*i8.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
@@ -706,9 +706,9 @@ func ties_i8_i8_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
+				tied.ToInt8x64().Abs().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column)))
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -1384,14 +1384,14 @@ func ties_i8_i8_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt8x64(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Integer_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Integer_true_avx512(s, group)))), keyAt_i8_i8_Integer_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(own, column*i8.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
@@ -1404,9 +1404,9 @@ func ties_i8_i8_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
+				tied.ToInt8x64().Abs().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column)))
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -2082,14 +2082,14 @@ func ties_i8_i8_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt8x64(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Truth_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Truth_false_avx512(s, group)))), keyAt_i8_i8_Truth_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(own, column*i8.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
@@ -2102,9 +2102,9 @@ func ties_i8_i8_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kern
 					}
 					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
+				tied.ToInt8x64().Abs().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column)))
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -2780,14 +2780,14 @@ func ties_i8_i8_Truth_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 		return archsimd.BroadcastInt8x64(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x64(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x64(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x64(i8.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt8x64(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Truth_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt8x64((*(*i8.Elem)(keyAt_i8_i8_Truth_true_avx512(s, group)))), keyAt_i8_i8_Truth_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Add(own, column*i8.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
@@ -2800,9 +2800,9 @@ func ties_i8_i8_Truth_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 					}
 					return nan.IfElse(size.Greater(infinity), i8.Vec{}.Sub(size).IfElse(i8.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i8.Vec{}).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column*i8.Size)))
+				tied.ToInt8x64().Abs().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(marks, column)))
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -3462,14 +3462,14 @@ func ties_i16_i16_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt16x32(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Integer_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Integer_false_avx512(s, group)))), keyAt_i16_i16_Integer_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(own, column*i16.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
@@ -3482,9 +3482,9 @@ func ties_i16_i16_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *
 					}
 					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -4144,14 +4144,14 @@ func ties_i16_i16_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt16x32(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Integer_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Integer_true_avx512(s, group)))), keyAt_i16_i16_Integer_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(own, column*i16.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
@@ -4164,9 +4164,9 @@ func ties_i16_i16_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -4826,14 +4826,14 @@ func ties_i16_i16_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt16x32(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Float_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Float_false_avx512(s, group)))), keyAt_i16_i16_Float_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(own, column*i16.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
@@ -4846,9 +4846,9 @@ func ties_i16_i16_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -5508,14 +5508,14 @@ func ties_i16_i16_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt16x32(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Float_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Float_true_avx512(s, group)))), keyAt_i16_i16_Float_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(own, column*i16.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
@@ -5528,9 +5528,9 @@ func ties_i16_i16_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -6182,14 +6182,14 @@ func ties_i32_i32_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt32x16(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Integer_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Integer_false_avx512(s, group)))), keyAt_i32_i32_Integer_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
@@ -6202,9 +6202,9 @@ func ties_i32_i32_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *
 					}
 					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -6856,14 +6856,14 @@ func ties_i32_i32_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt32x16(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Integer_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Integer_true_avx512(s, group)))), keyAt_i32_i32_Integer_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
@@ -6876,9 +6876,9 @@ func ties_i32_i32_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -7530,14 +7530,14 @@ func ties_i32_i32_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt32x16(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Float_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Float_false_avx512(s, group)))), keyAt_i32_i32_Float_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
@@ -7550,9 +7550,9 @@ func ties_i32_i32_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -8204,14 +8204,14 @@ func ties_i32_i32_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt32x16(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Float_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Float_true_avx512(s, group)))), keyAt_i32_i32_Float_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
@@ -8224,9 +8224,9 @@ func ties_i32_i32_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -8874,14 +8874,14 @@ func ties_i64_i64_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt64x8(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Integer_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Integer_false_avx512(s, group)))), keyAt_i64_i64_Integer_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
@@ -8894,9 +8894,9 @@ func ties_i64_i64_Integer_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *
 					}
 					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -9544,14 +9544,14 @@ func ties_i64_i64_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt64x8(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Integer_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Integer_true_avx512(s, group)))), keyAt_i64_i64_Integer_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
@@ -9564,9 +9564,9 @@ func ties_i64_i64_Integer_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -10214,14 +10214,14 @@ func ties_i64_i64_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt64x8(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Float_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Float_false_avx512(s, group)))), keyAt_i64_i64_Float_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
@@ -10234,9 +10234,9 @@ func ties_i64_i64_Float_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -10884,14 +10884,14 @@ func ties_i64_i64_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt64x8(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Float_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Float_true_avx512(s, group)))), keyAt_i64_i64_Float_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
@@ -10904,9 +10904,9 @@ func ties_i64_i64_Float_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -11566,14 +11566,14 @@ func ties_i16_i16_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt16x32(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x32(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x32(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x32(i16.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt16x32(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Truth_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt16x32((*(*i16.Elem)(keyAt_i16_i16_Truth_false_avx512(s, group)))), keyAt_i16_i16_Truth_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(unsafe.Add(own, column*i16.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
@@ -11586,9 +11586,9 @@ func ties_i16_i16_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i16.Vec{}.Sub(size).IfElse(i16.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i16.Vec{}).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(marks, column*i16.Size)))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -12240,14 +12240,14 @@ func ties_i32_i32_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt32x16(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Truth_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_i32_Truth_false_avx512(s, group)))), keyAt_i32_i32_Truth_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
@@ -12260,9 +12260,9 @@ func ties_i32_i32_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -12910,14 +12910,14 @@ func ties_i64_i64_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt64x8(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Truth_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_i64_Truth_false_avx512(s, group)))), keyAt_i64_i64_Truth_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
@@ -12930,9 +12930,9 @@ func ties_i64_i64_Truth_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -13584,14 +13584,14 @@ func ties_i32_f32_Native_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt32x16(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_f32_Native_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_f32_Native_false_avx512(s, group)))), keyAt_i32_f32_Native_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
@@ -13604,9 +13604,9 @@ func ties_i32_f32_Native_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -14258,14 +14258,14 @@ func ties_i32_f32_Native_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt32x16(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x16(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x16(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x16(i32.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt32x16(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_f32_Native_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt32x16((*(*i32.Elem)(keyAt_i32_f32_Native_true_avx512(s, group)))), keyAt_i32_f32_Native_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
@@ -14278,9 +14278,9 @@ func ties_i32_f32_Native_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i32.Vec{}.Sub(size).IfElse(i32.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i32.Vec{}).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(marks, column*i32.Size)))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -14928,14 +14928,14 @@ func ties_i64_f64_Native_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt64x8(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_f64_Native_false_avx512(s, group))))
+		best, own := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_f64_Native_false_avx512(s, group)))), keyAt_i64_f64_Native_false_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
@@ -14948,9 +14948,9 @@ func ties_i64_f64_Native_false_avx512(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -15598,14 +15598,14 @@ func ties_i64_f64_Native_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return archsimd.BroadcastInt64x8(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x8(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x8(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x8(i64.Elem(rule.NaN))
 	}(rule)
-	one := archsimd.BroadcastInt64x8(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_f64_Native_true_avx512(s, group))))
+		best, own := archsimd.BroadcastInt64x8((*(*i64.Elem)(keyAt_i64_f64_Native_true_avx512(s, group)))), keyAt_i64_f64_Native_true_avx512(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx512(s, group*t.Pitch+column)))
+					best = archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
 				}
 				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
@@ -15618,9 +15618,9 @@ func ties_i64_f64_Native_true_avx512(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return nan.IfElse(size.Greater(infinity), i64.Vec{}.Sub(size).IfElse(i64.Vec{}.Greater(x.Xor(flip)), size))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
-				one.IfElse(tied, i64.Vec{}).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(marks, column*i64.Size)))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	archsimd.ClearAVXUpperBits()

@@ -655,14 +655,14 @@ func ties_i8_i8_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Integer_false_plain(s, group)))
+		best, own := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Integer_false_plain(s, group))), keyAt_i8_i8_Integer_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_i8_Integer_false_plain(s, group*t.Pitch+column))
+					best = i8.Load(unsafe.Add(own, column*i8.Size))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
@@ -675,9 +675,9 @@ func ties_i8_i8_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+				i8.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i8.Leave()
@@ -1325,14 +1325,14 @@ func ties_i8_i8_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Integer_true_plain(s, group)))
+		best, own := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Integer_true_plain(s, group))), keyAt_i8_i8_Integer_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_i8_Integer_true_plain(s, group*t.Pitch+column))
+					best = i8.Load(unsafe.Add(own, column*i8.Size))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
@@ -1345,9 +1345,9 @@ func ties_i8_i8_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+				i8.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i8.Leave()
@@ -1995,14 +1995,14 @@ func ties_i8_i8_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Truth_false_plain(s, group)))
+		best, own := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Truth_false_plain(s, group))), keyAt_i8_i8_Truth_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_i8_Truth_false_plain(s, group*t.Pitch+column))
+					best = i8.Load(unsafe.Add(own, column*i8.Size))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
@@ -2015,9 +2015,9 @@ func ties_i8_i8_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+				i8.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i8.Leave()
@@ -2665,14 +2665,14 @@ func ties_i8_i8_Truth_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	one := i8.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Truth_true_plain(s, group)))
+		best, own := i8.Splat(*(*i8.Elem)(keyAt_i8_i8_Truth_true_plain(s, group))), keyAt_i8_i8_Truth_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i8.Lanes {
+			for column := 0; column < width; column += i8.Lanes {
 				if !alongRows {
-					best = i8.Load(keyAt_i8_i8_Truth_true_plain(s, group*t.Pitch+column))
+					best = i8.Load(unsafe.Add(own, column*i8.Size))
 				}
 				tied := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					x := i8.Load(p)
@@ -2685,9 +2685,9 @@ func ties_i8_i8_Truth_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 					}
 					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 				}(unsafe.Add(p, column*i8.Size), flip, magnitude, infinity, nan), best)
-				i8.Store(unsafe.Add(marks, column*i8.Size), i8.Keep(tied, one))
+				i8.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i8.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i8.Leave()
@@ -3335,14 +3335,14 @@ func ties_i16_i16_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Integer_false_plain(s, group)))
+		best, own := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Integer_false_plain(s, group))), keyAt_i16_i16_Integer_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_i16_Integer_false_plain(s, group*t.Pitch+column))
+					best = i16.Load(unsafe.Add(own, column*i16.Size))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -3355,9 +3355,9 @@ func ties_i16_i16_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i16.Leave()
@@ -4005,14 +4005,14 @@ func ties_i16_i16_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Integer_true_plain(s, group)))
+		best, own := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Integer_true_plain(s, group))), keyAt_i16_i16_Integer_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_i16_Integer_true_plain(s, group*t.Pitch+column))
+					best = i16.Load(unsafe.Add(own, column*i16.Size))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -4025,9 +4025,9 @@ func ties_i16_i16_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i16.Leave()
@@ -4675,14 +4675,14 @@ func ties_i16_i16_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Float_false_plain(s, group)))
+		best, own := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Float_false_plain(s, group))), keyAt_i16_i16_Float_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_i16_Float_false_plain(s, group*t.Pitch+column))
+					best = i16.Load(unsafe.Add(own, column*i16.Size))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -4695,9 +4695,9 @@ func ties_i16_i16_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i16.Leave()
@@ -5345,14 +5345,14 @@ func ties_i16_i16_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Float_true_plain(s, group)))
+		best, own := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Float_true_plain(s, group))), keyAt_i16_i16_Float_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_i16_Float_true_plain(s, group*t.Pitch+column))
+					best = i16.Load(unsafe.Add(own, column*i16.Size))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -5365,9 +5365,9 @@ func ties_i16_i16_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 					}
 					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i16.Leave()
@@ -6015,14 +6015,14 @@ func ties_i32_i32_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Integer_false_plain(s, group)))
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Integer_false_plain(s, group))), keyAt_i32_i32_Integer_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_i32_Integer_false_plain(s, group*t.Pitch+column))
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -6035,9 +6035,9 @@ func ties_i32_i32_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i32.Leave()
@@ -6685,14 +6685,14 @@ func ties_i32_i32_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Integer_true_plain(s, group)))
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Integer_true_plain(s, group))), keyAt_i32_i32_Integer_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_i32_Integer_true_plain(s, group*t.Pitch+column))
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -6705,9 +6705,9 @@ func ties_i32_i32_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i32.Leave()
@@ -7355,14 +7355,14 @@ func ties_i32_i32_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Float_false_plain(s, group)))
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Float_false_plain(s, group))), keyAt_i32_i32_Float_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_i32_Float_false_plain(s, group*t.Pitch+column))
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -7375,9 +7375,9 @@ func ties_i32_i32_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i32.Leave()
@@ -8025,14 +8025,14 @@ func ties_i32_i32_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Float_true_plain(s, group)))
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Float_true_plain(s, group))), keyAt_i32_i32_Float_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_i32_Float_true_plain(s, group*t.Pitch+column))
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -8045,9 +8045,9 @@ func ties_i32_i32_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 					}
 					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i32.Leave()
@@ -8695,14 +8695,14 @@ func ties_i64_i64_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Integer_false_plain(s, group)))
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Integer_false_plain(s, group))), keyAt_i64_i64_Integer_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_i64_Integer_false_plain(s, group*t.Pitch+column))
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -8715,9 +8715,9 @@ func ties_i64_i64_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 					}
 					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i64.Leave()
@@ -9365,14 +9365,14 @@ func ties_i64_i64_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Integer_true_plain(s, group)))
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Integer_true_plain(s, group))), keyAt_i64_i64_Integer_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_i64_Integer_true_plain(s, group*t.Pitch+column))
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -9385,9 +9385,9 @@ func ties_i64_i64_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i64.Leave()
@@ -10035,14 +10035,14 @@ func ties_i64_i64_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Float_false_plain(s, group)))
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Float_false_plain(s, group))), keyAt_i64_i64_Float_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_i64_Float_false_plain(s, group*t.Pitch+column))
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -10055,9 +10055,9 @@ func ties_i64_i64_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i64.Leave()
@@ -10705,14 +10705,14 @@ func ties_i64_i64_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Float_true_plain(s, group)))
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Float_true_plain(s, group))), keyAt_i64_i64_Float_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_i64_Float_true_plain(s, group*t.Pitch+column))
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -10725,9 +10725,9 @@ func ties_i64_i64_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 					}
 					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i64.Leave()
@@ -11375,14 +11375,14 @@ func ties_i16_i16_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	one := i16.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Truth_false_plain(s, group)))
+		best, own := i16.Splat(*(*i16.Elem)(keyAt_i16_i16_Truth_false_plain(s, group))), keyAt_i16_i16_Truth_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i16.Lanes {
+			for column := 0; column < width; column += i16.Lanes {
 				if !alongRows {
-					best = i16.Load(keyAt_i16_i16_Truth_false_plain(s, group*t.Pitch+column))
+					best = i16.Load(unsafe.Add(own, column*i16.Size))
 				}
 				tied := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					x := i16.Load(p)
@@ -11395,9 +11395,9 @@ func ties_i16_i16_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 				}(unsafe.Add(p, column*i16.Size), flip, magnitude, infinity, nan), best)
-				i16.Store(unsafe.Add(marks, column*i16.Size), i16.Keep(tied, one))
+				i16.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i16.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i16.Leave()
@@ -12045,14 +12045,14 @@ func ties_i32_i32_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Truth_false_plain(s, group)))
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_i32_Truth_false_plain(s, group))), keyAt_i32_i32_Truth_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_i32_Truth_false_plain(s, group*t.Pitch+column))
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -12065,9 +12065,9 @@ func ties_i32_i32_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i32.Leave()
@@ -12715,14 +12715,14 @@ func ties_i64_i64_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Truth_false_plain(s, group)))
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_i64_Truth_false_plain(s, group))), keyAt_i64_i64_Truth_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_i64_Truth_false_plain(s, group*t.Pitch+column))
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -12735,9 +12735,9 @@ func ties_i64_i64_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i64.Leave()
@@ -13385,14 +13385,14 @@ func ties_i32_f32_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_Native_false_plain(s, group)))
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_Native_false_plain(s, group))), keyAt_i32_f32_Native_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_f32_Native_false_plain(s, group*t.Pitch+column))
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -13405,9 +13405,9 @@ func ties_i32_f32_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i32.Leave()
@@ -14055,14 +14055,14 @@ func ties_i32_f32_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	one := i32.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_Native_true_plain(s, group)))
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_Native_true_plain(s, group))), keyAt_i32_f32_Native_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i32.Lanes {
+			for column := 0; column < width; column += i32.Lanes {
 				if !alongRows {
-					best = i32.Load(keyAt_i32_f32_Native_true_plain(s, group*t.Pitch+column))
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
 				}
 				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					x := i32.Load(p)
@@ -14075,9 +14075,9 @@ func ties_i32_f32_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
-				i32.Store(unsafe.Add(marks, column*i32.Size), i32.Keep(tied, one))
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i32.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i32.Leave()
@@ -14725,14 +14725,14 @@ func ties_i64_f64_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_Native_false_plain(s, group)))
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_Native_false_plain(s, group))), keyAt_i64_f64_Native_false_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_f64_Native_false_plain(s, group*t.Pitch+column))
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -14745,9 +14745,9 @@ func ties_i64_f64_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 					}
 					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i64.Leave()
@@ -15395,14 +15395,14 @@ func ties_i64_f64_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	one := i64.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_Native_true_plain(s, group)))
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_Native_true_plain(s, group))), keyAt_i64_f64_Native_true_plain(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += i64.Lanes {
+			for column := 0; column < width; column += i64.Lanes {
 				if !alongRows {
-					best = i64.Load(keyAt_i64_f64_Native_true_plain(s, group*t.Pitch+column))
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
 				}
 				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					x := i64.Load(p)
@@ -15415,9 +15415,9 @@ func ties_i64_f64_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 					}
 					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
-				i64.Store(unsafe.Add(marks, column*i64.Size), i64.Keep(tied, one))
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*i64.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	i64.Leave()

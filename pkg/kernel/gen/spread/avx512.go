@@ -122,7 +122,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -141,7 +142,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 										}
 										if element_f32_NoGaps_avx512 != f32.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -182,7 +184,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -204,7 +207,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -226,7 +230,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -248,7 +253,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -270,7 +276,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -292,7 +299,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -314,7 +322,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -336,7 +345,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -402,7 +412,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							if element_f32_NoGaps_avx512 != f32.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f32.Size), keep, one, one); present.ToBits() != 0 {
@@ -417,7 +428,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f32_NoGaps_avx512 != f32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
@@ -434,7 +446,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 									}
 									if element_f32_NoGaps_avx512 != f32.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -478,7 +491,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -498,7 +512,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -518,7 +533,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -538,7 +554,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -558,7 +575,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -578,7 +596,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -598,7 +617,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -618,7 +638,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -645,7 +666,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					if element_f32_NoGaps_avx512 != f32.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -664,7 +686,8 @@ func along_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f32_NoGaps_avx512 != f32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -801,7 +824,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -820,7 +844,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 										}
 										if element_f32_SkipNaN_avx512 != f32.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -861,7 +886,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -883,7 +909,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -905,7 +932,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -927,7 +955,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -949,7 +978,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -971,7 +1001,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -993,7 +1024,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1015,7 +1047,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1081,7 +1114,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							}
 							if element_f32_SkipNaN_avx512 != f32.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f32.Size), keep, one, one); present.ToBits() != 0 {
@@ -1096,7 +1130,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						}
 						if element_f32_SkipNaN_avx512 != f32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
@@ -1113,7 +1148,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 									}
 									if element_f32_SkipNaN_avx512 != f32.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -1157,7 +1193,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1177,7 +1214,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1197,7 +1235,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1217,7 +1256,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1237,7 +1277,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1257,7 +1298,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1277,7 +1319,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1297,7 +1340,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1324,7 +1368,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					}
 					if element_f32_SkipNaN_avx512 != f32.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -1343,7 +1388,8 @@ func along_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						}
 						if element_f32_SkipNaN_avx512 != f32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -1480,7 +1526,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -1499,7 +1546,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 										}
 										if element_f32_Masked_avx512 != f32.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -1540,7 +1588,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1562,7 +1611,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1584,7 +1634,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1606,7 +1657,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1628,7 +1680,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1650,7 +1703,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1672,7 +1726,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1694,7 +1749,8 @@ func across_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1760,7 +1816,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							if element_f32_Masked_avx512 != f32.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f32.Size), keep, one, one); present.ToBits() != 0 {
@@ -1775,7 +1832,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f32_Masked_avx512 != f32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
@@ -1792,7 +1850,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 									}
 									if element_f32_Masked_avx512 != f32.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -1836,7 +1895,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1856,7 +1916,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1876,7 +1937,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1896,7 +1958,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1916,7 +1979,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1936,7 +2000,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1956,7 +2021,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -1976,7 +2042,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_avx512 != f32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2003,7 +2070,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					if element_f32_Masked_avx512 != f32.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -2022,7 +2090,8 @@ func along_f32_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f32_Masked_avx512 != f32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -2159,7 +2228,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -2178,7 +2248,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 										}
 										if element_f64_NoGaps_avx512 != f64.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -2219,7 +2290,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2241,7 +2313,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2263,7 +2336,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2285,7 +2359,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2307,7 +2382,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2329,7 +2405,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2351,7 +2428,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2373,7 +2451,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2439,7 +2518,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							if element_f64_NoGaps_avx512 != f64.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
@@ -2454,7 +2534,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f64_NoGaps_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -2471,7 +2552,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 									}
 									if element_f64_NoGaps_avx512 != f64.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -2515,7 +2597,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2535,7 +2618,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2555,7 +2639,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2575,7 +2660,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2595,7 +2681,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2615,7 +2702,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2635,7 +2723,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2655,7 +2744,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2682,7 +2772,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					if element_f64_NoGaps_avx512 != f64.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -2701,7 +2792,8 @@ func along_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f64_NoGaps_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -2838,7 +2930,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -2857,7 +2950,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 										}
 										if element_f64_SkipNaN_avx512 != f64.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -2898,7 +2992,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2920,7 +3015,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2942,7 +3038,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2964,7 +3061,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -2986,7 +3084,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3008,7 +3107,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3030,7 +3130,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3052,7 +3153,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kerne
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3118,7 +3220,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							}
 							if element_f64_SkipNaN_avx512 != f64.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
@@ -3133,7 +3236,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						}
 						if element_f64_SkipNaN_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -3150,7 +3254,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 									}
 									if element_f64_SkipNaN_avx512 != f64.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -3194,7 +3299,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3214,7 +3320,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3234,7 +3341,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3254,7 +3362,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3274,7 +3383,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3294,7 +3404,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3314,7 +3425,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3334,7 +3446,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3361,7 +3474,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					}
 					if element_f64_SkipNaN_avx512 != f64.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -3380,7 +3494,8 @@ func along_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						}
 						if element_f64_SkipNaN_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -3517,7 +3632,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -3536,7 +3652,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 										}
 										if element_f64_Masked_avx512 != f64.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -3577,7 +3694,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3599,7 +3717,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3621,7 +3740,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3643,7 +3763,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3665,7 +3786,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3687,7 +3809,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3709,7 +3832,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3731,7 +3855,8 @@ func across_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3797,7 +3922,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							if element_f64_Masked_avx512 != f64.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
@@ -3812,7 +3938,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f64_Masked_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -3829,7 +3956,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 									}
 									if element_f64_Masked_avx512 != f64.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -3873,7 +4001,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3893,7 +4022,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3913,7 +4043,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3933,7 +4064,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3953,7 +4085,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3973,7 +4106,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -3993,7 +4127,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4013,7 +4148,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4040,7 +4176,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					if element_f64_Masked_avx512 != f64.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -4059,7 +4196,8 @@ func along_f64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f64_Masked_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -4196,7 +4334,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -4215,7 +4354,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 										}
 										if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -4256,7 +4396,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4278,7 +4419,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4300,7 +4442,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4322,7 +4465,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4344,7 +4488,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4366,7 +4511,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4388,7 +4534,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4410,7 +4557,8 @@ func across_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4476,7 +4624,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 							}
 							if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
@@ -4491,7 +4640,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						}
 						if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -4508,7 +4658,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 									}
 									if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -4552,7 +4703,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4572,7 +4724,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4592,7 +4745,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4612,7 +4766,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4632,7 +4787,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4652,7 +4808,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4672,7 +4829,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4692,7 +4850,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4719,7 +4878,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 					}
 					if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -4738,7 +4898,8 @@ func along_f64_Int64_MinInt64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						}
 						if element_f64_Int64_MinInt64_NoGaps_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -4875,7 +5036,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -4894,7 +5056,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 										}
 										if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -4935,7 +5098,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4957,7 +5121,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -4979,7 +5144,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5001,7 +5167,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5023,7 +5190,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5045,7 +5213,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5067,7 +5236,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5089,7 +5259,8 @@ func across_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, 
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5155,7 +5326,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 							}
 							if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
@@ -5170,7 +5342,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						}
 						if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -5187,7 +5360,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 									}
 									if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -5231,7 +5405,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5251,7 +5426,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5271,7 +5447,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5291,7 +5468,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5311,7 +5489,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5331,7 +5510,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5351,7 +5531,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5371,7 +5552,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5398,7 +5580,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 					}
 					if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -5417,7 +5600,8 @@ func along_f64_Int64_MinInt64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, p
 						}
 						if element_f64_Int64_MinInt64_Masked_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -5554,7 +5738,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -5573,7 +5758,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 										}
 										if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -5614,7 +5800,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5636,7 +5823,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5658,7 +5846,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5680,7 +5869,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5702,7 +5892,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5724,7 +5915,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5746,7 +5938,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5768,7 +5961,8 @@ func across_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5834,7 +6028,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							}
 							if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
@@ -5849,7 +6044,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						}
 						if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -5866,7 +6062,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 									}
 									if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -5910,7 +6107,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5930,7 +6128,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5950,7 +6149,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5970,7 +6170,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -5990,7 +6191,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6010,7 +6212,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6030,7 +6233,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6050,7 +6254,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6077,7 +6282,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 					}
 					if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -6096,7 +6302,8 @@ func along_f64_Uint64_NoGaps_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						}
 						if element_f64_Uint64_NoGaps_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -6233,7 +6440,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -6252,7 +6460,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 										}
 										if element_f64_Uint64_Masked_avx512 != f64.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -6293,7 +6502,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6315,7 +6525,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6337,7 +6548,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6359,7 +6571,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6381,7 +6594,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6403,7 +6617,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6425,7 +6640,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6447,7 +6663,8 @@ func across_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6513,7 +6730,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							}
 							if element_f64_Uint64_Masked_avx512 != f64.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); present.ToBits() != 0 {
@@ -6528,7 +6746,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						}
 						if element_f64_Uint64_Masked_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -6545,7 +6764,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 									}
 									if element_f64_Uint64_Masked_avx512 != f64.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -6589,7 +6809,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6609,7 +6830,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6629,7 +6851,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6649,7 +6872,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6669,7 +6893,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6689,7 +6914,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6709,7 +6935,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6729,7 +6956,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_avx512 != f64.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6756,7 +6984,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 					}
 					if element_f64_Uint64_Masked_avx512 != f64.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -6775,7 +7004,8 @@ func along_f64_Uint64_Masked_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						}
 						if element_f64_Uint64_Masked_avx512 != f64.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -6912,7 +7142,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -6931,7 +7162,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 										}
 										if element_i8_avx512 != i8.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -6972,7 +7204,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -6994,7 +7227,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7016,7 +7250,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7038,7 +7273,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7060,7 +7296,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7082,7 +7319,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7104,7 +7342,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7126,7 +7365,8 @@ func across_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7192,7 +7432,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							if element_i8_avx512 != i8.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*i8.Size), keep, one, one); present.ToBits() != 0 {
@@ -7207,7 +7448,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_i8_avx512 != i8.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*i8.Size), keep, one, f64.Zero())
@@ -7224,7 +7466,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 									}
 									if element_i8_avx512 != i8.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -7268,7 +7511,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7288,7 +7532,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7308,7 +7553,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7328,7 +7574,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7348,7 +7595,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7368,7 +7616,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7388,7 +7637,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7408,7 +7658,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_avx512 != i8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7435,7 +7686,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					if element_i8_avx512 != i8.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -7454,7 +7706,8 @@ func along_i8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_i8_avx512 != i8.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -7591,7 +7844,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -7610,7 +7864,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 										}
 										if element_u8_avx512 != u8.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -7651,7 +7906,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7673,7 +7929,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7695,7 +7952,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7717,7 +7975,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7739,7 +7998,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7761,7 +8021,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7783,7 +8044,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7805,7 +8067,8 @@ func across_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7871,7 +8134,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							if element_u8_avx512 != u8.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*u8.Size), keep, one, one); present.ToBits() != 0 {
@@ -7886,7 +8150,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_u8_avx512 != u8.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*u8.Size), keep, one, f64.Zero())
@@ -7903,7 +8168,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 									}
 									if element_u8_avx512 != u8.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -7947,7 +8213,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7967,7 +8234,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -7987,7 +8255,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8007,7 +8276,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8027,7 +8297,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8047,7 +8318,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8067,7 +8339,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8087,7 +8360,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_avx512 != u8.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8114,7 +8388,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					if element_u8_avx512 != u8.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -8133,7 +8408,8 @@ func along_u8_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_u8_avx512 != u8.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -8270,7 +8546,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -8289,7 +8566,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 										}
 										if element_i16_avx512 != i16.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -8330,7 +8608,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8352,7 +8631,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8374,7 +8654,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8396,7 +8677,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8418,7 +8700,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8440,7 +8723,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8462,7 +8746,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8484,7 +8769,8 @@ func across_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8550,7 +8836,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							}
 							if element_i16_avx512 != i16.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*i16.Size), keep, one, one); present.ToBits() != 0 {
@@ -8565,7 +8852,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						}
 						if element_i16_avx512 != i16.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*i16.Size), keep, one, f64.Zero())
@@ -8582,7 +8870,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 									}
 									if element_i16_avx512 != i16.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -8626,7 +8915,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8646,7 +8936,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8666,7 +8957,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8686,7 +8978,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8706,7 +8999,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8726,7 +9020,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8746,7 +9041,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8766,7 +9062,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_avx512 != i16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -8793,7 +9090,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 					}
 					if element_i16_avx512 != i16.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -8812,7 +9110,8 @@ func along_i16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						}
 						if element_i16_avx512 != i16.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -8949,7 +9248,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -8968,7 +9268,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 										}
 										if element_u16_avx512 != u16.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -9009,7 +9310,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9031,7 +9333,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9053,7 +9356,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9075,7 +9379,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9097,7 +9402,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9119,7 +9425,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9141,7 +9448,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9163,7 +9471,8 @@ func across_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9229,7 +9538,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							}
 							if element_u16_avx512 != u16.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*u16.Size), keep, one, one); present.ToBits() != 0 {
@@ -9244,7 +9554,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						}
 						if element_u16_avx512 != u16.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*u16.Size), keep, one, f64.Zero())
@@ -9261,7 +9572,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 									}
 									if element_u16_avx512 != u16.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -9305,7 +9617,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9325,7 +9638,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9345,7 +9659,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9365,7 +9680,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9385,7 +9701,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9405,7 +9722,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9425,7 +9743,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9445,7 +9764,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_avx512 != u16.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9472,7 +9792,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 					}
 					if element_u16_avx512 != u16.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -9491,7 +9812,8 @@ func along_u16_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						}
 						if element_u16_avx512 != u16.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)
@@ -9628,7 +9950,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -9647,7 +9970,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 										}
 										if element_i32_avx512 != i32.Type {
 											high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-											return high.Add(offset).Add(low), present
+											nearest := high.Add(low)
+											return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 										}
 										return x.MulAdd(scale, offset), present
 									}(p, keep, scale, offset)
@@ -9688,7 +10012,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9710,7 +10035,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9732,7 +10058,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9754,7 +10081,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9776,7 +10104,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9798,7 +10127,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9820,7 +10150,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9842,7 +10173,8 @@ func across_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoti
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -9908,7 +10240,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							}
 							if element_i32_avx512 != i32.Type {
 								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-								return high.Add(offset).Add(low), present
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 							}
 							return x.MulAdd(scale, offset), present
 						}(unsafe.Add(start, column*i32.Size), keep, one, one); present.ToBits() != 0 {
@@ -9923,7 +10256,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						}
 						if element_i32_avx512 != i32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(unsafe.Add(start, first*i32.Size), keep, one, f64.Zero())
@@ -9940,7 +10274,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 									}
 									if element_i32_avx512 != i32.Type {
 										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-										return high.Add(offset).Add(low), present
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 									}
 									return x.MulAdd(scale, offset), present
 								}(p, keep, scale, offset)
@@ -9984,7 +10319,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10004,7 +10340,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10024,7 +10361,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10044,7 +10382,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10064,7 +10403,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10084,7 +10424,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10104,7 +10445,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10124,7 +10466,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_avx512 != i32.Type {
 									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-									return high.Add(offset).Add(low), present
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 								}
 								return x.MulAdd(scale, offset), present
 							}(p, keep, scale, offset)
@@ -10151,7 +10494,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 					}
 					if element_i32_avx512 != i32.Type {
 						high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-						return high.Add(offset).Add(low), present
+						nearest := high.Add(low)
+						return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 					}
 					return x.MulAdd(scale, offset), present
 				}(p, keep, scale, offset)
@@ -10170,7 +10514,8 @@ func along_i32_avx512(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						}
 						if element_i32_avx512 != i32.Type {
 							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx512)
-							return high.Add(offset).Add(low), present
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
 						}
 						return x.MulAdd(scale, offset), present
 					}(p, keep, scale, offset)

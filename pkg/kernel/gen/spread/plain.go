@@ -120,7 +120,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -139,7 +140,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 										}
 										if element_f32_NoGaps_plain != f32.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -180,7 +182,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -202,7 +205,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -224,7 +228,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -246,7 +251,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -268,7 +274,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -290,7 +297,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -312,7 +320,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -334,7 +343,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -400,7 +410,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							if element_f32_NoGaps_plain != f32.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f32.Size), keep, one, one); f64.Any(present) {
@@ -415,7 +426,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f32_NoGaps_plain != f32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
@@ -432,7 +444,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 									}
 									if element_f32_NoGaps_plain != f32.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -476,7 +489,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -496,7 +510,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -516,7 +531,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -536,7 +552,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -556,7 +573,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -576,7 +594,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -596,7 +615,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -616,7 +636,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_NoGaps_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -643,7 +664,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					if element_f32_NoGaps_plain != f32.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -662,7 +684,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f32_NoGaps_plain != f32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -799,7 +822,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -818,7 +842,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 										}
 										if element_f32_SkipNaN_plain != f32.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -859,7 +884,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -881,7 +907,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -903,7 +930,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -925,7 +953,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -947,7 +976,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -969,7 +999,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -991,7 +1022,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1013,7 +1045,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1079,7 +1112,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							if element_f32_SkipNaN_plain != f32.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f32.Size), keep, one, one); f64.Any(present) {
@@ -1094,7 +1128,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f32_SkipNaN_plain != f32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
@@ -1111,7 +1146,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -1155,7 +1191,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1175,7 +1212,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1195,7 +1233,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1215,7 +1254,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1235,7 +1275,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1255,7 +1296,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1275,7 +1317,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1295,7 +1338,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1322,7 +1366,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					if element_f32_SkipNaN_plain != f32.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -1341,7 +1386,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f32_SkipNaN_plain != f32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -1478,7 +1524,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -1497,7 +1544,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 										}
 										if element_f32_Masked_plain != f32.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -1538,7 +1586,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1560,7 +1609,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1582,7 +1632,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1604,7 +1655,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1626,7 +1678,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1648,7 +1701,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1670,7 +1724,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1692,7 +1747,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1758,7 +1814,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							if element_f32_Masked_plain != f32.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f32.Size), keep, one, one); f64.Any(present) {
@@ -1773,7 +1830,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f32_Masked_plain != f32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
@@ -1790,7 +1848,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 									}
 									if element_f32_Masked_plain != f32.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -1834,7 +1893,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1854,7 +1914,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1874,7 +1935,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1894,7 +1956,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1914,7 +1977,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1934,7 +1998,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1954,7 +2019,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -1974,7 +2040,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f32_Masked_plain != f32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2001,7 +2068,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					if element_f32_Masked_plain != f32.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -2020,7 +2088,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f32_Masked_plain != f32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -2157,7 +2226,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -2176,7 +2246,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 										}
 										if element_f64_NoGaps_plain != f64.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -2217,7 +2288,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2239,7 +2311,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2261,7 +2334,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2283,7 +2357,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2305,7 +2380,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2327,7 +2403,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2349,7 +2426,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2371,7 +2449,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2437,7 +2516,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							if element_f64_NoGaps_plain != f64.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
@@ -2452,7 +2532,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f64_NoGaps_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -2469,7 +2550,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 									}
 									if element_f64_NoGaps_plain != f64.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -2513,7 +2595,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2533,7 +2616,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2553,7 +2637,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2573,7 +2658,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2593,7 +2679,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2613,7 +2700,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2633,7 +2721,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2653,7 +2742,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2680,7 +2770,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					if element_f64_NoGaps_plain != f64.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -2699,7 +2790,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f64_NoGaps_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -2836,7 +2928,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -2855,7 +2948,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 										}
 										if element_f64_SkipNaN_plain != f64.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -2896,7 +2990,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2918,7 +3013,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2940,7 +3036,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2962,7 +3059,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -2984,7 +3082,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3006,7 +3105,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3028,7 +3128,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3050,7 +3151,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3116,7 +3218,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}
 							if element_f64_SkipNaN_plain != f64.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
@@ -3131,7 +3234,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f64_SkipNaN_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -3148,7 +3252,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -3192,7 +3297,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3212,7 +3318,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3232,7 +3339,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3252,7 +3360,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3272,7 +3381,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3292,7 +3402,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3312,7 +3423,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3332,7 +3444,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3359,7 +3472,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					if element_f64_SkipNaN_plain != f64.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -3378,7 +3492,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						if element_f64_SkipNaN_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -3515,7 +3630,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -3534,7 +3650,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 										}
 										if element_f64_Masked_plain != f64.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -3575,7 +3692,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3597,7 +3715,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3619,7 +3738,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3641,7 +3761,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3663,7 +3784,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3685,7 +3807,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3707,7 +3830,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3729,7 +3853,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3795,7 +3920,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}
 							if element_f64_Masked_plain != f64.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
@@ -3810,7 +3936,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f64_Masked_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -3827,7 +3954,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 									}
 									if element_f64_Masked_plain != f64.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -3871,7 +3999,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3891,7 +4020,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3911,7 +4041,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3931,7 +4062,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3951,7 +4083,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3971,7 +4104,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -3991,7 +4125,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4011,7 +4146,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								}
 								if element_f64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4038,7 +4174,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					if element_f64_Masked_plain != f64.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -4057,7 +4194,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						if element_f64_Masked_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -4194,7 +4332,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -4213,7 +4352,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 										}
 										if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -4254,7 +4394,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4276,7 +4417,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4298,7 +4440,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4320,7 +4463,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4342,7 +4486,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4364,7 +4509,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4386,7 +4532,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4408,7 +4555,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4474,7 +4622,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
@@ -4489,7 +4638,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						}
 						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -4506,7 +4656,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -4550,7 +4701,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4570,7 +4722,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4590,7 +4743,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4610,7 +4764,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4630,7 +4785,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4650,7 +4806,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4670,7 +4827,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4690,7 +4848,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4717,7 +4876,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					}
 					if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -4736,7 +4896,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						}
 						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -4873,7 +5034,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -4892,7 +5054,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 										}
 										if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -4933,7 +5096,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4955,7 +5119,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4977,7 +5142,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -4999,7 +5165,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5021,7 +5188,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5043,7 +5211,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5065,7 +5234,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5087,7 +5257,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5153,7 +5324,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}
 							if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
@@ -5168,7 +5340,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						}
 						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -5185,7 +5358,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -5229,7 +5403,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5249,7 +5424,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5269,7 +5445,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5289,7 +5466,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5309,7 +5487,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5329,7 +5508,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5349,7 +5529,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5369,7 +5550,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5396,7 +5578,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					}
 					if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -5415,7 +5598,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						}
 						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -5552,7 +5736,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -5571,7 +5756,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 										}
 										if element_f64_Uint64_NoGaps_plain != f64.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -5612,7 +5798,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5634,7 +5821,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5656,7 +5844,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5678,7 +5867,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5700,7 +5890,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5722,7 +5913,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5744,7 +5936,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5766,7 +5959,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5832,7 +6026,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							if element_f64_Uint64_NoGaps_plain != f64.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
@@ -5847,7 +6042,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						}
 						if element_f64_Uint64_NoGaps_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -5864,7 +6060,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -5908,7 +6105,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5928,7 +6126,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5948,7 +6147,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5968,7 +6168,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -5988,7 +6189,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6008,7 +6210,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6028,7 +6231,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6048,7 +6252,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6075,7 +6280,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}
 					if element_f64_Uint64_NoGaps_plain != f64.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -6094,7 +6300,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						}
 						if element_f64_Uint64_NoGaps_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -6231,7 +6438,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -6250,7 +6458,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 										}
 										if element_f64_Uint64_Masked_plain != f64.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -6291,7 +6500,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6313,7 +6523,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6335,7 +6546,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6357,7 +6569,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6379,7 +6592,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6401,7 +6615,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6423,7 +6638,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6445,7 +6661,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6511,7 +6728,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}
 							if element_f64_Uint64_Masked_plain != f64.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*f64.Size), keep, one, one); f64.Any(present) {
@@ -6526,7 +6744,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						}
 						if element_f64_Uint64_Masked_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
@@ -6543,7 +6762,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -6587,7 +6807,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6607,7 +6828,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6627,7 +6849,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6647,7 +6870,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6667,7 +6891,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6687,7 +6912,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6707,7 +6933,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6727,7 +6954,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6754,7 +6982,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}
 					if element_f64_Uint64_Masked_plain != f64.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -6773,7 +7002,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						}
 						if element_f64_Uint64_Masked_plain != f64.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -6910,7 +7140,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -6929,7 +7160,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 										}
 										if element_i8_plain != i8.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -6970,7 +7202,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -6992,7 +7225,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7014,7 +7248,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7036,7 +7271,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7058,7 +7294,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7080,7 +7317,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7102,7 +7340,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7124,7 +7363,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7190,7 +7430,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							if element_i8_plain != i8.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*i8.Size), keep, one, one); f64.Any(present) {
@@ -7205,7 +7446,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						if element_i8_plain != i8.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*i8.Size), keep, one, f64.Zero())
@@ -7222,7 +7464,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 									}
 									if element_i8_plain != i8.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -7266,7 +7509,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7286,7 +7530,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7306,7 +7551,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7326,7 +7572,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7346,7 +7593,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7366,7 +7614,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7386,7 +7635,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7406,7 +7656,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_i8_plain != i8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7433,7 +7684,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					if element_i8_plain != i8.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -7452,7 +7704,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						if element_i8_plain != i8.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -7589,7 +7842,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -7608,7 +7862,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 										}
 										if element_u8_plain != u8.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -7649,7 +7904,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7671,7 +7927,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7693,7 +7950,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7715,7 +7973,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7737,7 +7996,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7759,7 +8019,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7781,7 +8042,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7803,7 +8065,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7869,7 +8132,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}
 							if element_u8_plain != u8.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*u8.Size), keep, one, one); f64.Any(present) {
@@ -7884,7 +8148,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						if element_u8_plain != u8.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*u8.Size), keep, one, f64.Zero())
@@ -7901,7 +8166,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 									}
 									if element_u8_plain != u8.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -7945,7 +8211,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7965,7 +8232,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -7985,7 +8253,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8005,7 +8274,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8025,7 +8295,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8045,7 +8316,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8065,7 +8337,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8085,7 +8358,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								}
 								if element_u8_plain != u8.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8112,7 +8386,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					if element_u8_plain != u8.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -8131,7 +8406,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						if element_u8_plain != u8.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -8268,7 +8544,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -8287,7 +8564,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 										}
 										if element_i16_plain != i16.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -8328,7 +8606,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8350,7 +8629,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8372,7 +8652,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8394,7 +8675,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8416,7 +8698,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8438,7 +8721,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8460,7 +8744,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8482,7 +8767,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8548,7 +8834,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							if element_i16_plain != i16.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*i16.Size), keep, one, one); f64.Any(present) {
@@ -8563,7 +8850,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_i16_plain != i16.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*i16.Size), keep, one, f64.Zero())
@@ -8580,7 +8868,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 									}
 									if element_i16_plain != i16.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -8624,7 +8913,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8644,7 +8934,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8664,7 +8955,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8684,7 +8976,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8704,7 +8997,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8724,7 +9018,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8744,7 +9039,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8764,7 +9060,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i16_plain != i16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -8791,7 +9088,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					if element_i16_plain != i16.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -8810,7 +9108,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_i16_plain != i16.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -8947,7 +9246,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -8966,7 +9266,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 										}
 										if element_u16_plain != u16.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -9007,7 +9308,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9029,7 +9331,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9051,7 +9354,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9073,7 +9377,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9095,7 +9400,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9117,7 +9423,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9139,7 +9446,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9161,7 +9469,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9227,7 +9536,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							if element_u16_plain != u16.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*u16.Size), keep, one, one); f64.Any(present) {
@@ -9242,7 +9552,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_u16_plain != u16.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*u16.Size), keep, one, f64.Zero())
@@ -9259,7 +9570,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 									}
 									if element_u16_plain != u16.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -9303,7 +9615,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9323,7 +9636,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9343,7 +9657,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9363,7 +9678,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9383,7 +9699,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9403,7 +9720,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9423,7 +9741,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9443,7 +9762,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_u16_plain != u16.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9470,7 +9790,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					if element_u16_plain != u16.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -9489,7 +9810,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_u16_plain != u16.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)
@@ -9626,7 +9948,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
@@ -9645,7 +9968,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 										}
 										if element_i32_plain != i32.Type {
 											high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-											return f64.Add(f64.Add(high, offset), low), present
+											nearest := f64.Add(high, low)
+											return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 										}
 										return f64.MulAdd(x, scale, offset), present
 									}(p, keep, scale, offset)
@@ -9686,7 +10010,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9708,7 +10033,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9730,7 +10056,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9752,7 +10079,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9774,7 +10102,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9796,7 +10125,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9818,7 +10148,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9840,7 +10171,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -9906,7 +10238,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}
 							if element_i32_plain != i32.Type {
 								high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-								return f64.Add(f64.Add(high, offset), low), present
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 							}
 							return f64.MulAdd(x, scale, offset), present
 						}(unsafe.Add(start, column*i32.Size), keep, one, one); f64.Any(present) {
@@ -9921,7 +10254,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_i32_plain != i32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(unsafe.Add(start, first*i32.Size), keep, one, f64.Zero())
@@ -9938,7 +10272,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 									}
 									if element_i32_plain != i32.Type {
 										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-										return f64.Add(f64.Add(high, offset), low), present
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 									}
 									return f64.MulAdd(x, scale, offset), present
 								}(p, keep, scale, offset)
@@ -9982,7 +10317,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10002,7 +10338,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10022,7 +10359,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10042,7 +10380,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10062,7 +10401,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10082,7 +10422,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10102,7 +10443,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10122,7 +10464,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								}
 								if element_i32_plain != i32.Type {
 									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									return f64.Add(f64.Add(high, offset), low), present
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 								}
 								return f64.MulAdd(x, scale, offset), present
 							}(p, keep, scale, offset)
@@ -10149,7 +10492,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					if element_i32_plain != i32.Type {
 						high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-						return f64.Add(f64.Add(high, offset), low), present
+						nearest := f64.Add(high, low)
+						return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 					}
 					return f64.MulAdd(x, scale, offset), present
 				}(p, keep, scale, offset)
@@ -10168,7 +10512,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						if element_i32_plain != i32.Type {
 							high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-							return f64.Add(f64.Add(high, offset), low), present
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 						}
 						return f64.MulAdd(x, scale, offset), present
 					}(p, keep, scale, offset)

@@ -141,19 +141,19 @@ func values(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 
 func ties(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
 	flip, magnitude, infinity, nan := splat(rule)
-	one := lane.Splat(1)
+	width := t.Width
 	for group := range t.Groups {
-		best := lane.Splat(*(*lane.Elem)(keyAt(s, group)))
+		best, own := lane.Splat(*(*lane.Elem)(keyAt(s, group))), keyAt(s, group*t.Pitch)
 		for row := range t.Rows {
 			p := t.Row(group, row)
-			for column := 0; column < t.Width; column += lane.Lanes {
+			for column := 0; column < width; column += lane.Lanes {
 				if !alongRows {
-					best = lane.Load(keyAt(s, group*t.Pitch+column))
+					best = lane.Load(unsafe.Add(own, column*lane.Size))
 				}
 				tied := lane.Equal(key(unsafe.Add(p, column*lane.Size), flip, magnitude, infinity, nan), best)
-				lane.Store(unsafe.Add(marks, column*lane.Size), lane.Keep(tied, one))
+				lane.StoreTruths(unsafe.Add(marks, column), tied)
 			}
-			marks = unsafe.Add(marks, t.Width*lane.Size)
+			marks = unsafe.Add(marks, t.Width)
 		}
 	}
 	lane.Leave()

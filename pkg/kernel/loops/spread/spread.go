@@ -45,8 +45,10 @@ func deviation(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, pr
 		present = f64.Greater(lane.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 	}
 	if element != lane.Type {
+		// An integer is its nearest float plus an exact rest, which is added once the pivot is gone.
 		high, low := f64.SplitInts(f64.ToBits(x), sign)
-		return f64.Add(f64.Add(high, offset), low), present
+		nearest := f64.Add(high, low)
+		return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
 	}
 	return f64.MulAdd(x, scale, offset), present
 }
