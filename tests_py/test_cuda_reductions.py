@@ -170,3 +170,11 @@ def test_out_of_another_type_is_rounded_once(nf, dtype):
     if dtype == BFLOAT16:
         expected[1] = 1 + 2**-7
     assert_same(out, expected)
+
+
+def test_more_than_four_billion_elements(request):
+    if request.config.getoption("device") == "simulator":
+        pytest.skip("takes minutes without a GPU")
+    a = np.zeros(2**32 + 9, np.uint8)
+    a[-1] = 1
+    assert gpu.fetch(ndfold.argmax(gpu.place(a))) == 2**32 + 8
