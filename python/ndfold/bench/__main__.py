@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
 
-from . import chunked, climate, gpu_reductions, gpu_selection, reductions, report, selection
+from . import chunked, climate, elementwise, gpu_reductions, gpu_selection, reductions, report, selection
 from .case import Case, pool_order
 from .family import Family, Result
 from .peers import load
@@ -20,7 +20,7 @@ from .race import race
 
 FAMILIES = {
     family.name: family
-    for module in (reductions, selection, chunked, climate, gpu_reductions, gpu_selection)
+    for module in (reductions, selection, elementwise, chunked, climate, gpu_reductions, gpu_selection)
     for family in module.FAMILIES
 }
 

@@ -21,6 +21,8 @@ def uniform(rng: np.random.Generator, count: int, dtype: np.dtype[Any]) -> Array
     if dtype.kind in "iu":
         high = min(np.iinfo(dtype).max, 10**6)
         return rng.integers(-high if dtype.kind == "i" else 1, high, count, dtype=dtype)
+    if dtype.kind == "c":
+        return uniform(rng, 2 * count, np.finfo(dtype).dtype).view(dtype)
     values: Array = rng.random(count, np.float64 if dtype.itemsize == 8 else np.float32)
     values *= 2
     values -= 1
