@@ -123,6 +123,22 @@ def test_longer_chunks_need_fewer_passes(length, passes):
     assert reads == {(0,): passes, (1,): passes}
 
 
+@pytest.mark.parametrize(
+    ("shape", "chunks", "axis"),
+    [
+        ((60, 3, 7001), (13, 3, 7001), 0),  # strips that cut two axes
+        ((40_000, 50), (15_000, 50), 0),  # slices laid end to end
+        ((9, 900, 70), (4, 900, 30), (0, 2)),
+        ((70, 30), (1, 30), 0),  # too many pieces
+    ],
+)
+def test_slices_that_are_put_together(shape, chunks, axis):
+    a = sample("f4", shape, nan=0.1)
+    agree(Chunked(chunks), "nanquantile", a, [0.2, 0.7], axis)
+    agree(Chunked(chunks), "argnth_element", a, 5, axis, keepdims=True)
+    agree(Chunked(chunks), "top_k", a, 3, axis=0)
+
+
 def test_values_that_break_naive_merges():
     for a in ([1.0, 2, np.inf], [np.inf, -np.inf], [np.nan, np.nan], [1.7e308] * 4, [0.0, -0.0, np.nan]):
         for name in ("median", "nanmedian"):
@@ -143,7 +159,7 @@ def test_nothing_to_select():
 def test_top_k(mode):
     a = sample("f4", (40, 9), "ties", nan=0.3)
     for axis, k, in_order in [(0, 1, True), (0, 7, False), (0, 40, True), (1, 4, True)]:
-        for module in (IN_PASSES, Chunked((3, 9), limit=1)):
+        for module in (IN_PASSES, GATHERED, Chunked((3, 9), limit=1)):
             check_top_k(module, a, k, axis, mode=mode, sorted=in_order)
 
 

@@ -44,7 +44,9 @@ func (q *Queue) Run(job Job, chunks int) error {
 	q.job, q.chunks = job, int64(chunks)
 	q.next.Store(0)
 	q.failure.Store(nil)
-	if seats := min(chunks, Threads()) - 1; seats > 0 {
+	// Other callers, such as Dask's threads, have cores of their own in use.
+	defer callers.Add(-1)
+	if seats := min(chunks-1, Threads()-int(callers.Add(1))); seats > 0 {
 		pool.offer(q, seats)
 		q.work()
 		pool.withdraw(q)
@@ -71,7 +73,7 @@ func guarded(q *Queue) (err error) {
 	return q.job.Work(q)
 }
 
-var threads atomic.Int32
+var threads, callers atomic.Int32
 
 // Go's default already honours CPU affinity and the cgroup's limit.
 func init() { threads.Store(int32(min(runtime.GOMAXPROCS(0), MaxThreads))) }

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndfold._inputs import dispatch
+from ndfold._selection import TopK
 from ndfold._types import Array
 
 PARTIAL, MERGE, FINISH, NARROW = range(1, 5)
@@ -45,7 +46,7 @@ class Call:
 
     def partial(self, chunk: Any, place: dict[int, tuple[int, int]], **operands: Any) -> Any:
         """`place` has the chunk's origin and the array's extent on each axis that indices count."""
-        chunk = self._as_declared(chunk)
+        chunk = self.as_declared(chunk)
         origin, extent = zip(*(place.get(axis, (0, n)) for axis, n in enumerate(chunk.shape)), strict=True)
         return self.whole(chunk, _stage=Stage(PARTIAL, self.source, origin, extent), **operands)
 
@@ -53,7 +54,7 @@ class Call:
         return self.whole(np.concatenate(states, self.axes[0]), _stage=Stage(stage, self.source), **operands)
 
     def count(self, chunk: Any, brackets: Array | None) -> Any:
-        return self._select(PARTIAL, self._as_declared(chunk), brackets)
+        return self._select(PARTIAL, self.as_declared(chunk), brackets)
 
     def narrow(self, counts: Sequence[Array], brackets: Array | None) -> Any:
         return self._select(NARROW, add_counts(counts), brackets)
@@ -64,7 +65,7 @@ class Call:
     def _select(self, stage: int, a: Any, brackets: Array | None) -> Any:
         return self.whole(a, _stage=Stage(stage, self.source, digit_bits=self.digit_bits, brackets=brackets))
 
-    def _as_declared(self, chunk: Any) -> Any:
+    def as_declared(self, chunk: Any) -> Any:
         """States mean nothing unless all come from the type that the later stages are told of."""
         chunk = np.asanyarray(chunk)
         if np.can_cast(chunk.dtype, self.source, "equiv"):
@@ -79,3 +80,10 @@ def add_counts(counts: Sequence[Array]) -> Array:
     for more in counts[1:]:
         total += more
     return total
+
+
+def join(parts: Sequence[Any], axis: int) -> Any:
+    """Concatenate arrays, which may be masked, or the pairs that top_k gives."""
+    if isinstance(parts[0], TopK):
+        return TopK(*(join(arrays, axis) for arrays in zip(*parts, strict=True)))
+    return (np.ma if any(map(np.ma.isMaskedArray, parts)) else np).concatenate(parts, axis)

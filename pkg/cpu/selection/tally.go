@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/fault"
 	"github.com/ndfold/ndfold/pkg/kernel"
@@ -47,16 +48,55 @@ type tallyTask struct{ *backend.Tally }
 
 // Tally does one stage of a selection in passes.
 func (e *Engine) Tally(ctx *backend.Context, job *backend.Tally) error {
+	if job.Stage != backend.Partial {
+		return e.tally(ctx, job, &job.Input)
+	}
+	counts, _ := TallyWidths(job)
+	clear(unsafe.Slice((*int)(job.Out.Data), job.Out.Size()*counts))
 	if job.Input.Size() == 0 {
-		counts, _ := TallyWidths(job)
-		clear(unsafe.Slice((*int)(job.Out.Data), job.Out.Size()*counts))
 		return nil
 	}
+	axis, step := stretches(&job.Input, job.Axes)
+	if step == 0 {
+		return e.tally(ctx, job, &job.Input)
+	}
+	part := job.Input
+	part.Shape = slices.Clone(part.Shape)
+	for from, n := 0, part.Shape[axis]; from < n; from += step {
+		part.Data, part.Shape[axis] = unsafe.Add(job.Input.Data, from*part.Strides[axis]), min(step, n-from)
+		if err := e.tally(ctx, job, &part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stretches says how to cut slices that lie across memory, so that each cache line is fetched once
+// and not once for each slice in it. The step is 0 for other slices.
+func stretches(in *array.View, axes array.Axes) (outermost, step int) {
+	innermost, outermost := -1, -1
+	for axis, n := range in.Shape {
+		spacing := array.Spacing(in.Strides[axis])
+		if n > 1 && (innermost < 0 || spacing < array.Spacing(in.Strides[innermost])) {
+			innermost = axis
+		}
+		if n > 1 && axes.Has(axis) && (outermost < 0 || spacing > array.Spacing(in.Strides[outermost])) {
+			outermost = axis
+		}
+	}
+	if outermost < 0 || axes.Has(innermost) {
+		return 0, 0
+	}
+	return outermost, ceilDiv(pieceLength*in.Shape[outermost], axes.SliceLength(in.Shape))
+}
+
+// tally adds the counts of some elements to job.Out, or does a later stage.
+func (e *Engine) tally(ctx *backend.Context, job *backend.Tally, in *array.View) error {
 	second := &job.Out
 	if job.Brackets.Given() {
 		second = &job.Brackets
 	}
-	c := e.open(ctx, &job.Input, job.Axes, false, &job.Out, second)
+	c := e.open(ctx, in, job.Axes, false, &job.Out, second)
 	if len(job.Rules) > 0 {
 		c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN)
 	} else {
@@ -77,12 +117,11 @@ func (t tallyTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
 			return fault.New(fault.Value, "the brackets have %d of %d bits settled, so no pass follows them", before.settled, 8*w.size)
 		}
 	}
-	counts, brackets := TallyWidths(t.Tally)
 	if t.Stage == backend.Narrow {
+		_, brackets := TallyWidths(t.Tally)
 		clear(unsafe.Slice((*int)(out[0]), brackets))
 		return t.narrow(w, (*census)(s.data), before, (*progress)(out[0]))
 	}
-	clear(unsafe.Slice((*int)(out[0]), counts))
 	if before == nil {
 		return t.countAll(w, s, (*census)(out[0]))
 	}
@@ -126,7 +165,7 @@ type digitTable struct {
 // countWithin counts the digits of the keys in each bracket. Ranks that share a bracket use the
 // table of the first.
 func (t tallyTask) countWithin(w *worker, s *slice, before *progress, out *census) error {
-	out.length = w.n
+	out.length += w.n
 	_, brackets := w.brackets(before)
 	var tables []digitTable
 	var belows []*int
@@ -152,7 +191,7 @@ func (t tallyTask) countWithin(w *worker, s *slice, before *progress, out *censu
 			return err
 		}
 		for i, table := range group {
-			*belows[i] = sieve.Below[2*i]
+			*belows[i] += sieve.Below[2*i]
 			// No cut lies above the greatest key, so it is never kept.
 			if table.low+(width-1) == w.codec.Most {
 				table.digits[(width-1)>>shift] += w.n - sieve.Below[2*i+1]

@@ -12,6 +12,7 @@ import dask.array as da
 import numpy as np
 
 import ndfold
+from ndfold._dask import gather
 from ndfold._dask.graph import Blocks, Graph, size_limit
 from ndfold._dask.job import Job
 from ndfold._dask.marks import mark_ties
@@ -25,17 +26,17 @@ _WIDE, _MEDIUM, _NARROW = 16, 11, 8
 def select(job: Job) -> Any:
     if job.a.size == 0 or np.size(job.call.options.get("q", 0)) == 0:
         return _of_nothing(job)
-    if bits := _arrange(job):
+    if bits := _choose_digit(job):
         return job.reduced(_narrow_down(job.graph, replace(job.call, digit_bits=bits)))
-    return job.reduced(job.on_whole_slices())
+    return job.reduced(gather.select_gathered(job))
 
 
 def find(job: Job) -> Any:
     """argnth_element: one more pass looks for the element."""
     if job.a.size == 0:
         return _of_nothing(job)
-    if not (bits := _arrange(job)):
-        return job.reduced(job.on_whole_slices())
+    if not (bits := _choose_digit(job)):
+        return job.reduced(gather.select_gathered(job))
     job.require_sizes()
     options = job.call.options
     nth = replace(
@@ -58,7 +59,7 @@ def partition(job: Job) -> Any:
                 f"{job.name} needs each slice in one chunk, and {job.length} elements exceed Dask's "
                 "array.chunk-size: rechunk the array yourself, or use nth_element or top_k"
             )
-        _gather(job)
+        gather.rechunk_to_whole_slices(job)
     return job.result(job.on_whole_slices(), job.a.chunks)
 
 
@@ -66,50 +67,26 @@ def _of_nothing(job: Job) -> Any:
     return da.from_array(job.call.whole(np.broadcast_to(np.zeros((), job.a.dtype), job.a.shape)), chunks=-1)
 
 
-def _arrange(job: Job) -> int | None:
-    """Choose the bits of a digit, or else make the slices whole. It may rechunk the job's array."""
+def _choose_digit(job: Job) -> int | None:
+    """The bits that a pass settles, or None if the slices had better be whole. It may rechunk the array."""
     a, limit = job.a, size_limit()
     if job.slices_are_whole:
         return None
     if math.isnan(job.length):
         return _MEDIUM
     slice_bytes = job.length * a.itemsize
-    if slice_bytes * _slices_in_chunk(job) > limit:
-        piece_bytes = math.prod(a.chunksize[axis] for axis in job.axes) * a.itemsize
-        for bits in (_WIDE, _MEDIUM):
-            if 2 * _table_bytes(job.call, bits) <= piece_bytes:
-                return bits
-        if slice_bytes > limit:
-            job.a = a.rechunk(_kept_chunks(job, limit // _table_bytes(job.call, _NARROW)))
-            return _NARROW
-    _gather(job)
-    return None
-
-
-def _gather(job: Job) -> None:
-    most = size_limit() // (job.length * job.a.itemsize)
-    job.a = job.a.rechunk(_kept_chunks(job, most) | dict.fromkeys(job.axes, -1))
-
-
-def _kept_sides(job: Job) -> dict[int, int]:
-    sides = enumerate(job.a.chunksize)
-    return {axis: n for axis, n in sides if axis not in job.axes and not math.isnan(job.a.shape[axis])}
-
-
-def _slices_in_chunk(job: Job) -> int:
-    return math.prod(_kept_sides(job).values())
-
-
-def _kept_chunks(job: Job, most: int) -> dict[int, Any]:
-    """Cut the outermost kept axes evenly, until a chunk has at most that many slices, or one."""
-    chunks, slices = {}, _slices_in_chunk(job)
-    for axis, side in _kept_sides(job).items():
-        if slices > most:
-            step = max(most // (slices // side), 1)
-            slices = slices // side * step
-            cuts = [(n, -(-n // step)) for n in job.a.chunks[axis]]
-            chunks[axis] = tuple((n + i) // count for n, count in cuts for i in range(count))
-    return chunks
+    if slice_bytes * math.prod(gather.kept_sides(job).values()) <= limit:
+        return None
+    piece_bytes = math.prod(a.chunksize[axis] for axis in job.axes) * a.itemsize
+    # Passes move no chunks, but they are slow where clearing and adding the tables outweighs the counting.
+    margin = 2 if slice_bytes > limit else 16
+    for bits in (_WIDE, _MEDIUM):
+        if margin * _table_bytes(job.call, bits) <= piece_bytes:
+            return bits
+    if slice_bytes <= limit:
+        return None
+    job.a = a.rechunk(gather.cut_kept_axes(job, limit // _table_bytes(job.call, _NARROW)))
+    return _NARROW
 
 
 def _table_bytes(call: Call, bits: int) -> int:

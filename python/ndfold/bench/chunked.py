@@ -41,7 +41,7 @@ def reduction_cases(rng: Random) -> list[Case]:
 
 def median_cases(rng: Random) -> list[Case]:
     forms = (*_ONE_AXIS, shapes.short_columns, shapes.few_columns)
-    cases = shapes.draw(rng, None, ["nanmedian"], _FLOATS, forms, values=gappy, megabytes=_MEGABYTES)
+    cases = shapes.draw(rng, None, ["nanmedian"], _FLOATS, forms, values=gappy, megabytes=(50, 200))
     return [_cut(rng, case) for case in cases]
 
 
