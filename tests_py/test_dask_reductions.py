@@ -105,6 +105,22 @@ def test_known_values():
     assert Chunked(1).nanmax(np.array([5, 2**53 + 1])) == 2**53 + 1
 
 
+@pytest.mark.parametrize("axis", every_axis(2), ids=str)
+def test_logsumexp(axis):
+    a = 900 + sample("f8", (12, 4))
+    a[:, 1], a[3, 2] = -np.inf, np.inf if axis == 0 else 0
+    lazy = Chunked(((5, 0, 1, 6), (3, 1)), limit=1).logsumexp(a, axis)
+    np.testing.assert_allclose(lazy, nf.logsumexp(a, axis), rtol=1e-15, strict=True)
+
+
+def test_a_mask_is_never_dropped():
+    masked = np.ma.masked_less(np.arange(6.0), 2)
+    x = da.from_array(masked, 3, asarray=False, meta=np.empty(0))
+    for function in (nf.mean, nf.median, nf.argmin):
+        with pytest.raises(TypeError, match="mask"):
+            compute(function(x))
+
+
 def test_the_schedule_does_not_change_a_bit():
     lazy = nf.nanstd(da.from_array(sample("f8", (400, 30), nan=0.1), (7, 30)), 0)
     assert bits(lazy.compute(scheduler="threads")) == bits(compute(lazy))

@@ -198,6 +198,15 @@ def test_an_array_with_a_history_is_computed_again():
     assert_same(compute(joined), nf.median(np.concatenate([a, a + 1])))
 
 
+def test_delayed_and_overlapping_chunks_are_computed_again():
+    a = sample("f4", (60, 8))
+    parts = [da.from_delayed(dask.delayed(np.abs)(part), part.shape, a.dtype) for part in np.split(a, 3)]
+    x = da.concatenate(parts)
+    with dask.config.set({"array.chunk-size": 100}):
+        lazy = nf.median(x + x.map_overlap(np.roll, 1, boundary="periodic", shift=1, axis=0))
+    assert_same(compute(lazy), nf.median(abs(a) + np.roll(abs(a), 1, 0)))
+
+
 def test_a_small_result_in_the_history_is_computed_once():
     a, reads = sample("f2", 400), []
     x = da.from_array(a, 100).map_blocks(lambda chunk: reads.append(1) or chunk, meta=a[:0])

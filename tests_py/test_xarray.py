@@ -1,5 +1,7 @@
 """ndfold under xarray's `reduce`, and the `.nf` accessor against xarray's own methods."""
 
+import doctest
+
 import dask
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import xarray as xr
 import ndfold as nf
 import ndfold.xarray
 from driver.arrays import sample
+from fresh import ROOT
 
 pytestmark = [pytest.mark.host_only, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
@@ -186,6 +189,11 @@ def test_a_skipped_nan_is_never_the_extreme(held):
     assert (held(x).nf.ismax("time") == (x.time == TIMES[1])).all()
 
 
+def test_a_lazy_dataarray_is_sent_to_the_accessor():
+    with pytest.raises(TypeError, match=r"\.nf"):
+        nf.nanmean(field().chunk())
+
+
 def test_nth_element(held):
     x = field()
     expected = x.reduce(lambda a, axis: -np.sort(-a, axis).take(2, axis), "time")
@@ -224,3 +232,9 @@ def test_attributes_are_dropped_on_request(call):
     with xr.set_options(keep_attrs=False):
         assert method(*call[1:], "time").attrs == {}
         assert method(*call[1:], "time", keep_attrs=True).attrs
+
+
+def test_the_examples_in_the_manual():
+    outcome = doctest.testfile(str(ROOT / "docs/dask-xarray.md"), module_relative=False)
+    assert outcome.attempted
+    assert not outcome.failed

@@ -67,7 +67,7 @@ def _problem(value: Any) -> str | None:
     if _is_nullable(value):
         return "its missing values would be lost. Pass .to_numpy(float, na_value=np.nan) to a nan function"
     if hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None:
-        return "it is lazy, and may not fit in memory. Call .compute() first"
+        return "it is lazy, and may not fit in memory. Call .compute() first, or use ndfold.xarray's .nf"
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         return "tensors are not supported. Pass np.from_dlpack(...) for a view of one on the CPU"
     if overrides:

@@ -53,6 +53,9 @@ class Call:
     def merge(self, states: Sequence[Array], stage: int = MERGE, **operands: Any) -> Any:
         return self.whole(np.concatenate(states, self.axes[0]), _stage=Stage(stage, self.source), **operands)
 
+    def again(self, results: Sequence[Array], **more: Any) -> Any:
+        return self.whole(join(results, self.axes[0]) if self.axes else results[0], **more)
+
     def count(self, chunk: Any, brackets: Array | None) -> Any:
         return self._select(PARTIAL, self.as_declared(chunk), brackets)
 

@@ -11,6 +11,7 @@ _PLANS: dict[str, Callable[[Job], Any]] = {
     **dict.fromkeys(["partition", "argpartition"], ranks.partition),
     **dict.fromkeys(["ismax", "ismin"], marks.mark),
     "argnth_element": ranks.find,
+    "logsumexp": reductions.logsumexp,
     "top_k": top.top_k,
 }
 

@@ -125,8 +125,8 @@ def _in_strips(call: Call, origins: list[tuple[int, ...]], extent: tuple[int, ..
     ]
     strips = {axis: _spans(kept[axis], step) for axis, step in steps.items()}
     results = []
-    for spans in itertools.product(*strips.values()):
-        chosen = dict(zip(strips, spans, strict=True))
+    for choice in itertools.product(*strips.values()):
+        chosen = dict(zip(strips, choice, strict=True))
         source = _index(model.ndim, chosen)
         strip = buffer[_index(model.ndim, {axis: slice(s.stop - s.start) for axis, s in chosen.items()})]
         for place, piece in zip(places, pieces, strict=True):

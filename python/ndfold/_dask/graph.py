@@ -45,7 +45,7 @@ class Graph:
         self.slices: int = math.prod(n for n in widest if not math.isnan(n))  # in the largest group
 
     def add(self, step: str, index: Index, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        key = (f"{self.name}-{step}-{self.token}", *index)
+        key: Any = (f"{self.name}-{step}-{self.token}", *index)
         self.tasks[key] = Task(key, function, *args, **kwargs)
         return TaskRef(key)
 
@@ -102,7 +102,7 @@ class Graph:
         work, name = f"{self.name}-work-{self.token}", f"{self.name}{part or ''}-{self.token}"
         outputs: dict[Any, Any] = {}
         for index, block in blocks.items():
-            key = (name, *index)
+            key: Any = (name, *index)
             outputs[key] = Alias(key, block.key) if part is None else Task(key, operator.getitem, block, part)
         inputs = HighLevelGraph.merge(*(array.dask for array in (self.a, *self.operands.values())))
         graph = HighLevelGraph(

@@ -109,7 +109,7 @@ def _default_axis(function: Callable[..., Any]) -> Any:
 
 def _take_operands(options: dict[str, Any]) -> dict[str, Any]:
     """Remove the arguments that are cut into chunks with the input, and make the others plain."""
-    operands = {}
+    operands: dict[str, Any] = {}
     for name in ("where", "mean", "initial", "q", "kth"):
         if name not in options:
             continue

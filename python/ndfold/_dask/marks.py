@@ -53,7 +53,7 @@ def _mark_first(
 ) -> Array:
     """A chunk's marks, from the flat indices alone."""
     marks = np.zeros([sizes.get(axis, n) for axis, n in enumerate(firsts.shape)], dtype)
-    spots = list(np.indices(firsts.shape, sparse=True))
+    spots: list[Array] = list(np.indices(firsts.shape, sparse=True))
     inside = np.ones(firsts.shape, bool)
     for axis, (origin, extent) in reversed(place.items()):
         firsts, spots[axis] = firsts // extent, firsts % extent - origin

@@ -17,6 +17,16 @@ def reduce(job: Job) -> Any:
     return job.reduced(fold(job.graph, job.call, job.graph.chunk))
 
 
+def logsumexp(job: Job) -> Any:
+    """It has no states, and needs none: the result for a slice is that for the results of its parts."""
+    graph, results = job.graph, {}
+    for group, indices in graph.groups.items():
+        parts = [graph.add("partial", i, job.call.whole, graph.chunk(i), keepdims=True) for i in indices]
+        last = graph.tree("merge", group, parts, job.example.itemsize, job.call.again, keepdims=True)
+        results[group] = graph.add("finish", group, job.call.again, last)
+    return job.reduced(results)
+
+
 def fold(graph: Graph, call: Call, read: Reader) -> Blocks:
     """The result of each group."""
     indexed = "arg" in call.function.__name__

@@ -18,7 +18,7 @@ _OVER = ["time", "window"]
 
 
 def cases(rng: Random) -> list[Case]:
-    grids = [(between(rng, 40, 70), between(rng, 70, 130)) for _ in range(2)]
+    grids = [(between(rng, 30, 45), between(rng, 50, 90)) for _ in range(2)]
     return [
         Case("nanquantile", "float32", (len(_DAYS), *grid), 0, (_Q,), {"window": _WINDOW}, values=values)
         for grid, values in zip(grids, (uniform, gappy), strict=True)

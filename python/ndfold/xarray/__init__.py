@@ -9,7 +9,7 @@ import xarray as xr
 
 from ndfold.xarray._accessor import Accessor
 
-xr.register_dataarray_accessor("nf")(Accessor)  # type: ignore[no-untyped-call]
-xr.register_dataset_accessor("nf")(Accessor)  # type: ignore[no-untyped-call]
+xr.register_dataarray_accessor("nf")(Accessor)
+xr.register_dataset_accessor("nf")(Accessor)
 
 __all__ = ["Accessor"]

@@ -141,7 +141,7 @@ class Accessor:
         """The quantiles `q`, which are exact across chunks. Several come first, along "quantile"."""
         dims, fractions = _labels.dims_of(self._labelled, dim), np.asarray(q, np.float64)
 
-        def make(variable: xr.Variable) -> Any:
+        def make(variable: Any) -> Any:
             axes = _labels.axes_of(variable, dims)
             if not axes and variable.ndim and isinstance(self._labelled, xr.Dataset):
                 return variable
@@ -163,7 +163,7 @@ class Accessor:
         """Element `n` of the sorted values, as `ndfold.nth_element` gives it. NaN ranks last."""
         dims = _labels.dims_of(self._labelled, dim)
 
-        def make(variable: xr.Variable) -> Any:
+        def make(variable: Any) -> Any:
             if not (axes := _labels.axes_of(variable, dims)) and isinstance(self._labelled, xr.Dataset):
                 return variable
             kept = [name for name in variable.dims if name not in dims]
@@ -191,7 +191,7 @@ class Accessor:
             if dim in array.dims
         }
 
-        def part(i: int, variable: xr.Variable) -> Any:
+        def part(i: int, variable: Any) -> Any:
             return xr.Variable(variable.dims, best[id(variable)][i]) if dim in variable.dims else variable
 
         return ndfold.TopK(
@@ -227,7 +227,7 @@ class Accessor:
     def _mark(self, end: str, dim: Dims, skipna: Flag, dtype: Any, ties: Ties, keep_attrs: Flag) -> Any:
         dims = _labels.dims_of(self._labelled, dim)
 
-        def make(variable: xr.Variable) -> Any:
+        def make(variable: Any) -> Any:
             axes = _labels.axes_of(variable, dims)
             if not axes and isinstance(self._labelled, xr.Dataset):
                 return variable

@@ -20,7 +20,7 @@ def dims_of(labelled: Any, dim: Any) -> list[Hashable]:
     return dims
 
 
-def axes_of(variable: xr.Variable, dims: Sequence[Hashable]) -> tuple[int, ...]:
+def axes_of(variable: Any, dims: Sequence[Hashable]) -> tuple[int, ...]:
     return tuple(axis for axis, name in enumerate(variable.dims) if name in dims)
 
 
