@@ -93,19 +93,31 @@ const (
 // Widths holds the number of rows that each step takes.
 var Widths = [StepCount]int{3, 4, 6, 8, 10, 12, 16, 8, 16, 4, 8, 16}
 
+// Steps apply a network to each set of rows in offsets, which are in bytes from the start of each
+// group of a block.
+type Steps [StepCount]func(b *Block, offsets []uint16)
+
+// Form is what a block holds.
+type Form int
+
+// The forms.
+const (
+	Keys     Form = iota
+	TiedKeys      // keys that tie have become one key
+	Floats        // the elements themselves, with infinity for the greatest key
+)
+
 // LaneLoops work on blocks whose keys have the size of the elements.
 type LaneLoops struct {
 	Lanes int
-	// Steps apply a network to each set of rows in offsets, which are in bytes from the start
-	// of each group of a block.
-	Steps [StepCount]func(b *Block, offsets []uint16)
+	Steps Steps
 	// Load puts the rows of a tile in a block from row first on, and reports whether it met NaN.
-	// With tied, keys that tie become one key.
-	Load func(b *Block, t *Tile, c *Codec, first int, tied bool) bool
+	Load func(b *Block, t *Tile, c *Codec, first int, form Form) bool
 	// Unload turns one row of every group into a run of elements.
 	Unload func(dst unsafe.Pointer, b *Block, row int, c *Codec)
 	// CountNaN writes a run of key-sized integers: the NaNs in each slice. It returns the greatest.
-	CountNaN func(dst unsafe.Pointer, b *Block, c *Codec) int
+	// Among Floats it replaces them with infinity.
+	CountNaN func(dst unsafe.Pointer, b *Block, c *Codec, form Form) int
 	// Best puts in order in best the least keys of each slice, and their rows in places. Of equal
 	// keys the first wins.
 	Best func(best, places, b *Block, ahead *Ahead)
@@ -118,6 +130,8 @@ type SelectionTables struct {
 	Rows  [9]RowLoops
 	Keys  [9]KeyLoops
 	Lanes [9]LaneLoops
+	// FloatSteps sort float64 as Floats, on a tier where that is faster than sorting their keys.
+	FloatSteps Steps
 	// Blend is backend.RankRule.Blend on n float64, and reports false if some result may need that
 	// function's care for infinities. With a weightStep of 0, one vector of weights serves all.
 	Blend func(dst, lows, highs, weights unsafe.Pointer, n, weightStep int, mean bool) bool

@@ -72,6 +72,8 @@ type call struct {
 	rows  *kernel.RowLoops
 	keys  *kernel.KeyLoops
 	block *kernel.LaneLoops // nil unless slices go one a lane
+	steps *kernel.Steps
+	form  kernel.Form
 	codec kernel.Codec
 
 	task      task

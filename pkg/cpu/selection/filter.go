@@ -29,8 +29,8 @@ type filter struct {
 	found     [1]int64
 }
 
-// filterBytes is the most scratch for each of k: two candidates, and four minima with their copies.
-func (c *call) filterBytes() int { return 2*(2*8+c.keySize+16) + 4*3*c.keySize }
+// filterBytes is the most scratch for each of k: two candidates, and the keys that bound selects among.
+func (c *call) filterBytes() int { return 2*(2*8+c.keySize+16) + 2*foldRatio*c.keySize }
 
 func (f *filter) open(w *worker, use, limit int) error {
 	var parts [5]unsafe.Pointer
@@ -101,7 +101,7 @@ func (f *filter) bound(s *slice, from, to int) (m minima, err error) {
 	w, n, lanes := f.w, to-from, f.w.rows.Lanes
 	m.count, m.depth = n, 1
 	// Depth near the root of n/k balances the two passes; it grows to keep the minima in the budget.
-	if ratio := n / f.k; ratio >= 8 {
+	if ratio := n / f.k; ratio >= foldRatio {
 		depth := max(1<<(bits.Len(uint(ratio))/2), 4)
 		for depth*4 <= ratio && n/depth*3*w.keySize > w.budget()/4 {
 			depth *= 2
@@ -212,14 +212,20 @@ func (f *filter) tighten(k int) int64 {
 
 // keepBest moves to the front the keys under worst, and the first of those equal to it, k in all.
 func keepBest[K int32 | int64](keys []K, places []int64, k int, worst K) {
-	ties, kept := k, 0
-	for _, key := range keys {
-		ties -= oneIf(key < worst)
-	}
+	kept := 0
 	for i, key := range keys {
 		keys[kept], places[kept] = key, places[i]
-		tied := oneIf(key == worst) & oneIf(ties > 0)
-		kept, ties = kept+oneIf(key < worst)+tied, ties-tied
+		kept += oneIf(key <= worst)
+	}
+	// The last of the ties go, and the keys after them close up.
+	keys, places = keys[:kept], places[:kept]
+	from := kept
+	for excess := kept - k; excess > 0; excess -= oneIf(keys[from] == worst) {
+		from--
+	}
+	for i, to := from, from; to < k; i++ {
+		keys[to], places[to] = keys[i], places[i]
+		to += oneIf(keys[i] < worst)
 	}
 }
 

@@ -17,18 +17,35 @@ func (c *call) busyLanes(indexed bool) int {
 	return min(kernel.Selection[c.tier].Lanes[c.size].Lanes, c.loop.Outputs)
 }
 
-func (c *call) useLanes() { c.block, c.keySize = &kernel.Selection[c.tier].Lanes[c.size], c.size }
+func (c *call) useLanes(form kernel.Form) {
+	tables := &kernel.Selection[c.tier]
+	c.block, c.keySize, c.form = &tables.Lanes[c.size], c.size, form
+	if c.steps = &c.block.Steps; form == kernel.Floats {
+		c.steps = &tables.FloatSteps
+	}
+}
+
+// valueForm returns the fastest form for a job that gives values, and need not keep the sign of a zero.
+func (c *call) valueForm() kernel.Form {
+	if c.in.Type == dtype.Float64 && kernel.Selection[c.tier].FloatSteps[0] != nil {
+		return kernel.Floats
+	}
+	return kernel.Keys
+}
 
 // considerNetwork sends the slices through a network if that is the fastest way to the wish.
-func (c *call) considerNetwork(indexed, favoured bool) {
-	longest := networkPerLane * c.busyLanes(indexed)
+func (c *call) considerNetwork(form kernel.Form, favoured bool) {
+	longest := networkPerLane * c.busyLanes(form == kernel.TiedKeys)
 	if favoured {
 		longest *= 2
+	}
+	if form == kernel.Floats {
+		longest += longest / 4
 	}
 	if c.n > longest {
 		return
 	}
-	c.useLanes()
+	c.useLanes(form)
 	c.own.join(c)
 	pitch := c.block.Lanes * c.size
 	c.networks[0].build(c.n, pitch, nil)
@@ -49,7 +66,7 @@ func (w *worker) blocks(b *batch, rows int) (keys, first, second *kernel.Block, 
 }
 
 // load reads a batch into a block, and reports whether there may be a NaN in it.
-func (w *worker) load(keys *kernel.Block, b *batch, tied bool) (gaps bool) {
+func (w *worker) load(keys *kernel.Block, b *batch) (gaps bool) {
 	dims, t := w.byIndex, &w.reader.Tile
 	most := max(2*blockBytes/(b.slices()*w.size), 1)
 	for row := 0; row < w.n; {
@@ -61,20 +78,26 @@ func (w *worker) load(keys *kernel.Block, b *batch, tied bool) (gaps bool) {
 			w.reader.Own()
 		}
 		t.Groups, t.Rows, t.RowStride, t.Width = 1, t.Groups, t.GroupStride, b.slices()
-		gaps = w.block.Load(keys, t, &w.codec, row, tied) || gaps
+		gaps = w.block.Load(keys, t, &w.codec, row, w.form) || gaps
 		row += part.Groups
 	}
 	return gaps
 }
 
-// sortLanes loads a batch, and puts right at least the rows that the wish needs.
-func (w *worker) sortLanes(keys *kernel.Block, b *batch, tied bool) (gaps bool) {
-	if gaps = w.load(keys, b, tied); gaps {
-		w.networks[0].apply(w, keys)
-	} else {
-		w.networks[1].apply(w, keys)
+// sortLanes loads a batch, and puts right at least the rows that the wish needs. If there may be
+// NaN in it, it returns picks that lack only their spots.
+func (w *worker) sortLanes(b *batch) (keys *kernel.Block, gappy *picks, err error) {
+	if keys, _, _, err = w.blocks(b, 0); err != nil {
+		return nil, nil, err
 	}
-	return gaps
+	if !w.load(keys, b) {
+		w.networks[1].apply(w, keys)
+		return keys, nil, nil
+	}
+	if gappy, err = w.countNaN(keys); err == nil {
+		w.networks[0].apply(w, keys)
+	}
+	return keys, gappy, err
 }
 
 // spot is where a wanted value lies in a sorted slice: a weight between two rows, given in bytes.
@@ -101,14 +124,14 @@ func (w *worker) countNaN(sorted *kernel.Block) (*picks, error) {
 	}
 	p.sorted, p.nans, p.weights = sorted, parts[2], unsafe.Slice((*float64)(parts[3]), count)
 	p.low, p.high = kernel.Block{Keys: parts[0], Groups: sorted.Groups}, kernel.Block{Keys: parts[1], Groups: sorted.Groups}
-	p.spots = resized(p.spots, w.block.CountNaN(p.nans, sorted, &w.codec)+1)
+	p.spots = resized(p.spots, w.block.CountNaN(p.nans, sorted, &w.codec, w.form)+1)
 	return p, nil
 }
 
-// spotAt returns the spot of a rank. A negative one gives the last row, which then holds a NaN.
+// spotAt returns the spot of a rank. A negative one gives the row past the end, where pick puts NaN.
 func (w *worker) spotAt(rank int, weight float64) spot {
 	if rank < 0 {
-		rank = w.n - 1
+		rank = w.n
 	}
 	pitch := w.block.Lanes * w.size
 	return spot{rank * pitch, (rank + oneIf(weight > 0)) * pitch, weight}
@@ -116,22 +139,27 @@ func (w *worker) spotAt(rank int, weight float64) spot {
 
 // pick fills low, high and weights from the spots.
 func (w *worker) pick(p *picks) {
+	nan := w.codec.NaN
+	if w.form == kernel.Floats {
+		nan = w.element(nan)
+	}
 	switch w.size {
 	case 2:
-		pick[int16](p, w.block.Lanes)
+		pick(p, w.block.Lanes, int16(nan))
 	case 4:
-		pick[int32](p, w.block.Lanes)
+		pick(p, w.block.Lanes, int32(nan))
 	default:
-		pick[int64](p, w.block.Lanes)
+		pick(p, w.block.Lanes, nan)
 	}
 }
 
-func pick[K int16 | int32 | int64](p *picks, lanes int) {
+func pick[K int16 | int32 | int64](p *picks, lanes int, nan K) {
 	count, keys, spots := len(p.weights), p.sorted.Keys, p.spots
 	lows, highs, weights := unsafe.Slice((*K)(p.low.Keys), count), unsafe.Slice((*K)(p.high.Keys), count), p.weights
 	size := int(unsafe.Sizeof(lows[0]))
 	skip := p.sorted.Rows * lanes * size
 	for i, nans := range unsafe.Slice((*K)(p.nans), count) {
+		*(*K)(unsafe.Add(keys, skip)) = nan
 		at := &spots[nans]
 		lows[i], highs[i], weights[i] = *(*K)(unsafe.Add(keys, at.low)), *(*K)(unsafe.Add(keys, at.high)), at.weight
 		if keys = unsafe.Add(keys, size); (i+1)&(lanes-1) == 0 {
@@ -142,7 +170,11 @@ func pick[K int16 | int32 | int64](p *picks, lanes int) {
 
 // unload makes one row of a block, as elements at run, the tile of a buffer.
 func (w *worker) unload(to *tile.Buffer, run unsafe.Pointer, keys *kernel.Block, row int, b *batch) {
-	w.block.Unload(run, keys, row, &w.codec)
+	codec := &w.codec
+	if w.form == kernel.Floats {
+		codec = &verbatim
+	}
+	w.block.Unload(run, keys, row, codec)
 	to.Hold(run, w.in.Type, 1, b.rows, b.width)
 }
 

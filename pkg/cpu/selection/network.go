@@ -37,7 +37,7 @@ func (nw *network) apply(w *worker, b *kernel.Block) {
 			for credit += part.Groups * r.share; credit >= kernel.AheadBytes; credit -= kernel.AheadBytes {
 				w.ahead.Step()
 			}
-			w.block.Steps[r.step](part, r.offsets)
+			w.steps[r.step](part, r.offsets)
 		}
 	}
 }

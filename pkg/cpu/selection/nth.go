@@ -6,6 +6,7 @@ import (
 
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/kernel"
 )
 
 type nthTask struct {
@@ -18,7 +19,11 @@ func (e *Engine) Nth(ctx *backend.Context, job *backend.NthJob) error {
 	c := e.open(ctx, &job.In, job.Axes, job.Index, &job.Out, &job.Out)
 	c.nth = nthTask{[1]int{job.N}, job.Index}
 	c.wish = wish{kth: c.nth.kth[:], reverse: job.Reverse}
-	c.considerNetwork(job.Index, c.across())
+	form := kernel.TiedKeys
+	if !job.Index {
+		form = c.valueForm()
+	}
+	c.considerNetwork(form, c.across())
 	return c.run(&c.nth, false)
 }
 
@@ -72,28 +77,21 @@ func (w *worker) seek(s *slice, low, high int64, from, to int, otherwise int64) 
 }
 
 func (t *nthTask) lanes(w *worker, b *batch) error {
-	keys, _, _, err := w.blocks(b, 0)
+	keys, gappy, err := w.sortLanes(b)
 	if err != nil {
 		return err
 	}
-	// NaN sorts last, so only a count from the top depends on how many there are.
-	source, row := keys, t.kth[0]
-	if gaps := w.sortLanes(keys, b, t.index); gaps && w.wish.reverse {
-		picked, err := w.countNaN(keys)
-		if err != nil {
-			return err
+	source, row := keys, t.rank(w, w.n)
+	if gappy != nil {
+		for nans := range gappy.spots {
+			gappy.spots[nans] = w.spotAt(t.rank(w, w.n-nans), 0)
 		}
-		for nans := range picked.spots {
-			picked.spots[nans] = w.spotAt(w.n-nans-1-row, 0)
-		}
-		w.pick(picked)
-		source, row = &picked.low, 0
-	} else if w.wish.reverse {
-		row = w.n - 1 - row
+		w.pick(gappy)
+		source, row = &gappy.low, 0
 	}
 	if run := unsafe.Pointer(&w.piece.keys); t.index {
 		w.block.Unload(run, source, row, &verbatim)
-		w.load(keys, b, true)
+		w.load(keys, b)
 		w.block.Seek(run, keys)
 		w.writer.Hold(run, dtype.Of(dtype.Signed, w.size), 1, b.rows, b.width)
 	} else {
@@ -101,4 +99,12 @@ func (t *nthTask) lanes(w *worker, b *batch) error {
 	}
 	w.write(b, 0)
 	return nil
+}
+
+// rank returns the wanted rank among that many valid elements, or -1 for NaN.
+func (t *nthTask) rank(w *worker, valid int) int {
+	if w.wish.reverse || t.kth[0] >= valid {
+		return max(valid-1-t.kth[0], -1)
+	}
+	return t.kth[0]
 }

@@ -20,9 +20,9 @@ func (e *Engine) Partition(ctx *backend.Context, job *backend.PartitionJob) erro
 	c.wish = wish{kth: job.Kth, blind: true}
 	// The method shows in the arrangement, so it must not depend on the layout.
 	if !job.Index {
-		c.considerNetwork(false, len(job.Kth) > 1)
+		c.considerNetwork(kernel.Keys, len(job.Kth) > 1)
 	} else if c.insertions(c.n) <= insertionsPerLane*c.busyLanes(true) {
-		c.useLanes()
+		c.useLanes(kernel.Keys)
 	}
 	return c.run(&c.partition, false)
 }
@@ -37,7 +37,7 @@ func (t *partitionTask) lanes(w *worker, b *batch) error {
 	if err != nil {
 		return err
 	}
-	if w.load(keys, b, false); t.index {
+	if w.load(keys, b); t.index {
 		w.block.Best(sorted, places, keys, &w.ahead)
 		w.writeRows(places, b, 0, t.stride, false)
 	} else {

@@ -20,7 +20,7 @@ type quantileTask struct {
 func (e *Engine) Quantiles(ctx *backend.Context, job *backend.QuantileJob) error {
 	c := e.open(ctx, &job.In, job.Axes, false, &job.Out, &job.Out)
 	t := c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN)
-	c.considerNetwork(false, len(t.rules) > 1 || c.across())
+	c.considerNetwork(c.valueForm(), len(t.rules) > 1 || c.across())
 	return c.run(t, false)
 }
 
@@ -89,12 +89,13 @@ func storeFloat(p unsafe.Pointer, t dtype.Type, x float64) {
 }
 
 func (t *quantileTask) lanes(w *worker, b *batch) error {
-	keys, _, _, err := w.blocks(b, 0)
+	keys, gappy, err := w.sortLanes(b)
 	if err != nil {
 		return err
 	}
-	if w.sortLanes(keys, b, false) {
-		return t.finishGappy(w, b, keys)
+	if gappy != nil {
+		t.finishGappy(w, b, gappy)
+		return nil
 	}
 	ranks := w.locate(0)
 	for i := range t.rules {
@@ -112,11 +113,7 @@ func (t *quantileTask) lanes(w *worker, b *batch) error {
 }
 
 // finishGappy reads the quantiles of a sorted block in which each slice has its own count.
-func (t *quantileTask) finishGappy(w *worker, b *batch, keys *kernel.Block) error {
-	picked, err := w.countNaN(keys)
-	if err != nil {
-		return err
-	}
+func (t *quantileTask) finishGappy(w *worker, b *batch, picked *picks) {
 	for i := range t.rules {
 		for nans := range picked.spots {
 			if nans == 0 || nans < w.n && !w.wish.poisoned {
@@ -131,7 +128,6 @@ func (t *quantileTask) finishGappy(w *worker, b *batch, keys *kernel.Block) erro
 		w.blend(&t.rules[i], picked.weights, 1)
 		w.write(b, t.offsets[i])
 	}
-	return nil
 }
 
 // blend replaces the writer's tile with the values between it and the reader's, as float64.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
+	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/parallel"
 )
 
@@ -21,7 +22,7 @@ func (e *Engine) TopK(ctx *backend.Context, job *backend.TopKJob) error {
 	c := e.open(ctx, &job.In, array.Axes(1)<<job.Axis, true, &job.Values, &job.Indices)
 	c.topK = topKTask{job.K, job.Sorted, [2]int{job.Values.Strides[job.Axis], job.Indices.Strides[job.Axis]}}
 	if c.insertions(job.K) <= insertionsPerLane*c.busyLanes(true) {
-		c.useLanes()
+		c.useLanes(kernel.TiedKeys)
 	}
 	return c.run(&c.topK, !job.Smallest)
 }
@@ -37,7 +38,7 @@ func (t *topKTask) lanes(w *worker, b *batch) error {
 	if err != nil {
 		return err
 	}
-	w.load(keys, b, true)
+	w.load(keys, b)
 	w.block.Best(best, places, keys, &w.ahead)
 	w.writeRows(best, b, 0, t.strides[0], true)
 	w.writeRows(places, b, 1, t.strides[1], false)

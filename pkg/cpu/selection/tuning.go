@@ -27,6 +27,8 @@ const (
 	// Quickselect copies a slice of up to this many bytes of keys. With its spare it stays in the
 	// second cache.
 	memoryBytes = 128 << 10
+	// Top-k takes minima of a slice that is this many times k long, and else selects among all its keys.
+	foldRatio = 16
 	// Top-k reads blocks one by one if there are this many for each of k.
 	sparseBlocks = 3
 	// Up to this many, counting the keys below each one sorts faster than a radix sort.

@@ -46,16 +46,16 @@ func SumLanes(v Vec) int { return int(firstBits(AddLanes(v))) }
 
 func SumLanes(v Vec) int { return i64.SumLanes(v.GetLo().Add(v.GetHi()).ExtendToInt64()) }
 
-//lane:for plain: ints
+//lane:for plain: ints f64
 
 // Sort2 returns the lesser and the greater of each pair of lanes.
 func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
 
-//lane:for avx512: ints
+//lane:for avx512: ints f64
 
 func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 
-//lane:for avx2: i8 i16 i32
+//lane:for avx2: i8 i16 i32 f64
 
 func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 

@@ -27,7 +27,7 @@ func vector_i8_avx512(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i8.Bytes)
 }
 
-func load_i8_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i8_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i8_avx512(c.Magnitude), splat_i8_avx512(c.Invert), splat_i8_avx512(c.Bias), splat_i8_avx512(c.Last)
 	nan, minusZero, zero := splat_i8_avx512(c.NaN), splat_i8_avx512(c.Zeros[0]), splat_i8_avx512(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i8.Bytes, b.Groups*i8.Bytes, c.Truth
@@ -42,15 +42,21 @@ func load_i8_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 			key := x.Xor(magnitude.IfElse(i8.Zero().Greater(x), i8.Vec{})).Xor(invert).Add(bias)
 			isNaN := key.Greater(last)
 			gaps = gaps.Or(isNaN)
-			if tied {
+			if i8.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = nan.IfElse(isNaN, zero.IfElse(key.Equal(minusZero), key))
 			}
 			key.StoreArray((*[i8.Lanes]i8.Elem)(dst))
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := archsimd.BroadcastInt8x64(most_i8_avx512)
+	if form == kernel.Floats {
+		greatest = splat_i8_avx512(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		archsimd.BroadcastInt8x64(most_i8_avx512).StoreArray((*[i8.Lanes]i8.Elem)(vector_i8_avx512(b, group, b.Rows)))
+		greatest.StoreArray((*[i8.Lanes]i8.Elem)(vector_i8_avx512(b, group, b.Rows)))
 	}
 	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
@@ -67,12 +73,18 @@ func unload_i8_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i8_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i8_avx512(c.Last), i8.Zero()
+func countNaN_i8_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i8_avx512(c.Last), splat_i8_avx512(c.Last-c.Bias), splat_i8_avx512(c.Magnitude), i8.Zero()
 	for group := range b.Groups {
 		var count i8.Vec
 		for p, end := vector_i8_avx512(b, group, 0), vector_i8_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i8.Bytes) {
-			count = count.Sub(archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p)).Greater(last).ToInt8x64())
+			x := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(p))
+			isNaN := x.Greater(last)
+			if i8.Size == 8 && form == kernel.Floats {
+				isNaN = x.And(magnitude).Greater(infinity)
+				infinity.IfElse(isNaN, x).StoreArray((*[i8.Lanes]i8.Elem)(p))
+			}
+			count = count.Sub(isNaN.ToInt8x64())
 		}
 		count.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, group*i8.Bytes)))
 		greatest = greatest.Max(count)
@@ -135,7 +147,7 @@ func vector_i16_avx512(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i16.Bytes)
 }
 
-func load_i16_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i16_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i16_avx512(c.Magnitude), splat_i16_avx512(c.Invert), splat_i16_avx512(c.Bias), splat_i16_avx512(c.Last)
 	nan, minusZero, zero := splat_i16_avx512(c.NaN), splat_i16_avx512(c.Zeros[0]), splat_i16_avx512(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i16.Bytes, b.Groups*i16.Bytes, c.Truth
@@ -150,15 +162,21 @@ func load_i16_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 			key := x.Xor(magnitude.IfElse(i16.Zero().Greater(x), i16.Vec{})).Xor(invert).Add(bias)
 			isNaN := key.Greater(last)
 			gaps = gaps.Or(isNaN)
-			if tied {
+			if i16.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = nan.IfElse(isNaN, zero.IfElse(key.Equal(minusZero), key))
 			}
 			key.StoreArray((*[i16.Lanes]i16.Elem)(dst))
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := archsimd.BroadcastInt16x32(most_i16_avx512)
+	if form == kernel.Floats {
+		greatest = splat_i16_avx512(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		archsimd.BroadcastInt16x32(most_i16_avx512).StoreArray((*[i16.Lanes]i16.Elem)(vector_i16_avx512(b, group, b.Rows)))
+		greatest.StoreArray((*[i16.Lanes]i16.Elem)(vector_i16_avx512(b, group, b.Rows)))
 	}
 	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
@@ -175,12 +193,18 @@ func unload_i16_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.C
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i16_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i16_avx512(c.Last), i16.Zero()
+func countNaN_i16_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i16_avx512(c.Last), splat_i16_avx512(c.Last-c.Bias), splat_i16_avx512(c.Magnitude), i16.Zero()
 	for group := range b.Groups {
 		var count i16.Vec
 		for p, end := vector_i16_avx512(b, group, 0), vector_i16_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i16.Bytes) {
-			count = count.Sub(archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p)).Greater(last).ToInt16x32())
+			x := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(p))
+			isNaN := x.Greater(last)
+			if i16.Size == 8 && form == kernel.Floats {
+				isNaN = x.And(magnitude).Greater(infinity)
+				infinity.IfElse(isNaN, x).StoreArray((*[i16.Lanes]i16.Elem)(p))
+			}
+			count = count.Sub(isNaN.ToInt16x32())
 		}
 		count.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(dst, group*i16.Bytes)))
 		greatest = greatest.Max(count)
@@ -243,7 +267,7 @@ func vector_i32_avx512(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i32.Bytes)
 }
 
-func load_i32_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i32_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i32_avx512(c.Magnitude), splat_i32_avx512(c.Invert), splat_i32_avx512(c.Bias), splat_i32_avx512(c.Last)
 	nan, minusZero, zero := splat_i32_avx512(c.NaN), splat_i32_avx512(c.Zeros[0]), splat_i32_avx512(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i32.Bytes, b.Groups*i32.Bytes, c.Truth
@@ -258,15 +282,21 @@ func load_i32_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 			key := x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{})).Xor(invert).Add(bias)
 			isNaN := key.Greater(last)
 			gaps = gaps.Or(isNaN)
-			if tied {
+			if i32.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = nan.IfElse(isNaN, zero.IfElse(key.Equal(minusZero), key))
 			}
 			key.StoreArray((*[i32.Lanes]i32.Elem)(dst))
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := archsimd.BroadcastInt32x16(most_i32_avx512)
+	if form == kernel.Floats {
+		greatest = splat_i32_avx512(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		archsimd.BroadcastInt32x16(most_i32_avx512).StoreArray((*[i32.Lanes]i32.Elem)(vector_i32_avx512(b, group, b.Rows)))
+		greatest.StoreArray((*[i32.Lanes]i32.Elem)(vector_i32_avx512(b, group, b.Rows)))
 	}
 	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
@@ -283,12 +313,18 @@ func unload_i32_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.C
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i32_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i32_avx512(c.Last), i32.Zero()
+func countNaN_i32_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i32_avx512(c.Last), splat_i32_avx512(c.Last-c.Bias), splat_i32_avx512(c.Magnitude), i32.Zero()
 	for group := range b.Groups {
 		var count i32.Vec
 		for p, end := vector_i32_avx512(b, group, 0), vector_i32_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i32.Bytes) {
-			count = count.Sub(archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p)).Greater(last).ToInt32x16())
+			x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(p))
+			isNaN := x.Greater(last)
+			if i32.Size == 8 && form == kernel.Floats {
+				isNaN = x.And(magnitude).Greater(infinity)
+				infinity.IfElse(isNaN, x).StoreArray((*[i32.Lanes]i32.Elem)(p))
+			}
+			count = count.Sub(isNaN.ToInt32x16())
 		}
 		count.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, group*i32.Bytes)))
 		greatest = greatest.Max(count)
@@ -351,7 +387,7 @@ func vector_i64_avx512(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i64.Bytes)
 }
 
-func load_i64_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i64_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i64_avx512(c.Magnitude), splat_i64_avx512(c.Invert), splat_i64_avx512(c.Bias), splat_i64_avx512(c.Last)
 	nan, minusZero, zero := splat_i64_avx512(c.NaN), splat_i64_avx512(c.Zeros[0]), splat_i64_avx512(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i64.Bytes, b.Groups*i64.Bytes, c.Truth
@@ -366,15 +402,21 @@ func load_i64_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 			key := x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{})).Xor(invert).Add(bias)
 			isNaN := key.Greater(last)
 			gaps = gaps.Or(isNaN)
-			if tied {
+			if i64.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = nan.IfElse(isNaN, zero.IfElse(key.Equal(minusZero), key))
 			}
 			key.StoreArray((*[i64.Lanes]i64.Elem)(dst))
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := archsimd.BroadcastInt64x8(most_i64_avx512)
+	if form == kernel.Floats {
+		greatest = splat_i64_avx512(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		archsimd.BroadcastInt64x8(most_i64_avx512).StoreArray((*[i64.Lanes]i64.Elem)(vector_i64_avx512(b, group, b.Rows)))
+		greatest.StoreArray((*[i64.Lanes]i64.Elem)(vector_i64_avx512(b, group, b.Rows)))
 	}
 	met := (gaps.ToBits() != 0)
 	archsimd.ClearAVXUpperBits()
@@ -391,12 +433,18 @@ func unload_i64_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.C
 	archsimd.ClearAVXUpperBits()
 }
 
-func countNaN_i64_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i64_avx512(c.Last), i64.Zero()
+func countNaN_i64_avx512(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i64_avx512(c.Last), splat_i64_avx512(c.Last-c.Bias), splat_i64_avx512(c.Magnitude), i64.Zero()
 	for group := range b.Groups {
 		var count i64.Vec
 		for p, end := vector_i64_avx512(b, group, 0), vector_i64_avx512(b, group, b.Rows); p != end; p = unsafe.Add(p, i64.Bytes) {
-			count = count.Sub(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Greater(last).ToInt64x8())
+			x := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p))
+			isNaN := x.Greater(last)
+			if i64.Size == 8 && form == kernel.Floats {
+				isNaN = x.And(magnitude).Greater(infinity)
+				infinity.IfElse(isNaN, x).StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}
+			count = count.Sub(isNaN.ToInt64x8())
 		}
 		count.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, group*i64.Bytes)))
 		greatest = greatest.Max(count)

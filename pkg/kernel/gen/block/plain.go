@@ -24,7 +24,7 @@ func vector_i8_plain(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i8.Bytes)
 }
 
-func load_i8_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i8_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i8_plain(c.Magnitude), splat_i8_plain(c.Invert), splat_i8_plain(c.Bias), splat_i8_plain(c.Last)
 	nan, minusZero, zero := splat_i8_plain(c.NaN), splat_i8_plain(c.Zeros[0]), splat_i8_plain(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i8.Bytes, b.Groups*i8.Bytes, c.Truth
@@ -39,15 +39,21 @@ func load_i8_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, 
 			key := i8.Add(i8.Xor(i8.Xor(x, i8.Keep(i8.Greater(i8.Zero(), x), magnitude)), invert), bias)
 			isNaN := i8.Greater(key, last)
 			gaps = i8.Either(gaps, isNaN)
-			if tied {
+			if i8.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = i8.Select(isNaN, nan, i8.Select(i8.Equal(key, minusZero), zero, key))
 			}
 			i8.Store(dst, key)
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := i8.Splat(most_i8_plain)
+	if form == kernel.Floats {
+		greatest = splat_i8_plain(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		i8.Store(vector_i8_plain(b, group, b.Rows), i8.Splat(most_i8_plain))
+		i8.Store(vector_i8_plain(b, group, b.Rows), greatest)
 	}
 	met := i8.Any(gaps)
 	i8.Leave()
@@ -64,12 +70,18 @@ func unload_i8_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Cod
 	i8.Leave()
 }
 
-func countNaN_i8_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i8_plain(c.Last), i8.Zero()
+func countNaN_i8_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i8_plain(c.Last), splat_i8_plain(c.Last-c.Bias), splat_i8_plain(c.Magnitude), i8.Zero()
 	for group := range b.Groups {
 		var count i8.Vec
 		for p, end := vector_i8_plain(b, group, 0), vector_i8_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i8.Bytes) {
-			count = i8.Sub(count, i8.Ones(i8.Greater(i8.Load(p), last)))
+			x := i8.Load(p)
+			isNaN := i8.Greater(x, last)
+			if i8.Size == 8 && form == kernel.Floats {
+				isNaN = i8.Greater(i8.And(x, magnitude), infinity)
+				i8.Store(p, i8.Select(isNaN, infinity, x))
+			}
+			count = i8.Sub(count, i8.Ones(isNaN))
 		}
 		i8.Store(unsafe.Add(dst, group*i8.Bytes), count)
 		greatest = i8.Max(greatest, count)
@@ -132,7 +144,7 @@ func vector_i16_plain(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i16.Bytes)
 }
 
-func load_i16_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i16_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i16_plain(c.Magnitude), splat_i16_plain(c.Invert), splat_i16_plain(c.Bias), splat_i16_plain(c.Last)
 	nan, minusZero, zero := splat_i16_plain(c.NaN), splat_i16_plain(c.Zeros[0]), splat_i16_plain(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i16.Bytes, b.Groups*i16.Bytes, c.Truth
@@ -147,15 +159,21 @@ func load_i16_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 			key := i16.Add(i16.Xor(i16.Xor(x, i16.Keep(i16.Greater(i16.Zero(), x), magnitude)), invert), bias)
 			isNaN := i16.Greater(key, last)
 			gaps = i16.Either(gaps, isNaN)
-			if tied {
+			if i16.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = i16.Select(isNaN, nan, i16.Select(i16.Equal(key, minusZero), zero, key))
 			}
 			i16.Store(dst, key)
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := i16.Splat(most_i16_plain)
+	if form == kernel.Floats {
+		greatest = splat_i16_plain(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		i16.Store(vector_i16_plain(b, group, b.Rows), i16.Splat(most_i16_plain))
+		i16.Store(vector_i16_plain(b, group, b.Rows), greatest)
 	}
 	met := i16.Any(gaps)
 	i16.Leave()
@@ -172,12 +190,18 @@ func unload_i16_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	i16.Leave()
 }
 
-func countNaN_i16_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i16_plain(c.Last), i16.Zero()
+func countNaN_i16_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i16_plain(c.Last), splat_i16_plain(c.Last-c.Bias), splat_i16_plain(c.Magnitude), i16.Zero()
 	for group := range b.Groups {
 		var count i16.Vec
 		for p, end := vector_i16_plain(b, group, 0), vector_i16_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i16.Bytes) {
-			count = i16.Sub(count, i16.Ones(i16.Greater(i16.Load(p), last)))
+			x := i16.Load(p)
+			isNaN := i16.Greater(x, last)
+			if i16.Size == 8 && form == kernel.Floats {
+				isNaN = i16.Greater(i16.And(x, magnitude), infinity)
+				i16.Store(p, i16.Select(isNaN, infinity, x))
+			}
+			count = i16.Sub(count, i16.Ones(isNaN))
 		}
 		i16.Store(unsafe.Add(dst, group*i16.Bytes), count)
 		greatest = i16.Max(greatest, count)
@@ -240,7 +264,7 @@ func vector_i32_plain(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i32.Bytes)
 }
 
-func load_i32_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i32_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i32_plain(c.Magnitude), splat_i32_plain(c.Invert), splat_i32_plain(c.Bias), splat_i32_plain(c.Last)
 	nan, minusZero, zero := splat_i32_plain(c.NaN), splat_i32_plain(c.Zeros[0]), splat_i32_plain(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i32.Bytes, b.Groups*i32.Bytes, c.Truth
@@ -255,15 +279,21 @@ func load_i32_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 			key := i32.Add(i32.Xor(i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude)), invert), bias)
 			isNaN := i32.Greater(key, last)
 			gaps = i32.Either(gaps, isNaN)
-			if tied {
+			if i32.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = i32.Select(isNaN, nan, i32.Select(i32.Equal(key, minusZero), zero, key))
 			}
 			i32.Store(dst, key)
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := i32.Splat(most_i32_plain)
+	if form == kernel.Floats {
+		greatest = splat_i32_plain(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		i32.Store(vector_i32_plain(b, group, b.Rows), i32.Splat(most_i32_plain))
+		i32.Store(vector_i32_plain(b, group, b.Rows), greatest)
 	}
 	met := i32.Any(gaps)
 	i32.Leave()
@@ -280,12 +310,18 @@ func unload_i32_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	i32.Leave()
 }
 
-func countNaN_i32_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i32_plain(c.Last), i32.Zero()
+func countNaN_i32_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i32_plain(c.Last), splat_i32_plain(c.Last-c.Bias), splat_i32_plain(c.Magnitude), i32.Zero()
 	for group := range b.Groups {
 		var count i32.Vec
 		for p, end := vector_i32_plain(b, group, 0), vector_i32_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i32.Bytes) {
-			count = i32.Sub(count, i32.Ones(i32.Greater(i32.Load(p), last)))
+			x := i32.Load(p)
+			isNaN := i32.Greater(x, last)
+			if i32.Size == 8 && form == kernel.Floats {
+				isNaN = i32.Greater(i32.And(x, magnitude), infinity)
+				i32.Store(p, i32.Select(isNaN, infinity, x))
+			}
+			count = i32.Sub(count, i32.Ones(isNaN))
 		}
 		i32.Store(unsafe.Add(dst, group*i32.Bytes), count)
 		greatest = i32.Max(greatest, count)
@@ -348,7 +384,7 @@ func vector_i64_plain(b *kernel.Block, group, row int) unsafe.Pointer {
 	return unsafe.Add(b.Keys, (group*(b.Rows+1)+row)*i64.Bytes)
 }
 
-func load_i64_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load_i64_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat_i64_plain(c.Magnitude), splat_i64_plain(c.Invert), splat_i64_plain(c.Bias), splat_i64_plain(c.Last)
 	nan, minusZero, zero := splat_i64_plain(c.NaN), splat_i64_plain(c.Zeros[0]), splat_i64_plain(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*i64.Bytes, b.Groups*i64.Bytes, c.Truth
@@ -363,15 +399,21 @@ func load_i64_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 			key := i64.Add(i64.Xor(i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude)), invert), bias)
 			isNaN := i64.Greater(key, last)
 			gaps = i64.Either(gaps, isNaN)
-			if tied {
+			if i64.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = i64.Select(isNaN, nan, i64.Select(i64.Equal(key, minusZero), zero, key))
 			}
 			i64.Store(dst, key)
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := i64.Splat(most_i64_plain)
+	if form == kernel.Floats {
+		greatest = splat_i64_plain(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		i64.Store(vector_i64_plain(b, group, b.Rows), i64.Splat(most_i64_plain))
+		i64.Store(vector_i64_plain(b, group, b.Rows), greatest)
 	}
 	met := i64.Any(gaps)
 	i64.Leave()
@@ -388,12 +430,18 @@ func unload_i64_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Co
 	i64.Leave()
 }
 
-func countNaN_i64_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat_i64_plain(c.Last), i64.Zero()
+func countNaN_i64_plain(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat_i64_plain(c.Last), splat_i64_plain(c.Last-c.Bias), splat_i64_plain(c.Magnitude), i64.Zero()
 	for group := range b.Groups {
 		var count i64.Vec
 		for p, end := vector_i64_plain(b, group, 0), vector_i64_plain(b, group, b.Rows); p != end; p = unsafe.Add(p, i64.Bytes) {
-			count = i64.Sub(count, i64.Ones(i64.Greater(i64.Load(p), last)))
+			x := i64.Load(p)
+			isNaN := i64.Greater(x, last)
+			if i64.Size == 8 && form == kernel.Floats {
+				isNaN = i64.Greater(i64.And(x, magnitude), infinity)
+				i64.Store(p, i64.Select(isNaN, infinity, x))
+			}
+			count = i64.Sub(count, i64.Ones(isNaN))
 		}
 		i64.Store(unsafe.Add(dst, group*i64.Bytes), count)
 		greatest = i64.Max(greatest, count)

@@ -5,7 +5,9 @@
 package network
 
 import (
+	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
@@ -24,7 +26,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_avx2] = apply_i8_Sort3_3_2_0_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_avx2] = apply_i8_Sort3_3_2_0_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort3_3_2_0_avx2] = apply_i8_Sort3_3_2_0_avx2
+	}
 }
 
 func apply_i8_Sort3_3_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -113,7 +119,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_avx2] = apply_i16_Sort3_3_2_0_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_avx2] = apply_i16_Sort3_3_2_0_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort3_3_2_0_avx2] = apply_i16_Sort3_3_2_0_avx2
+	}
 }
 
 func apply_i16_Sort3_3_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -202,7 +212,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_avx2] = apply_i32_Sort3_3_2_0_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_avx2] = apply_i32_Sort3_3_2_0_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort3_3_2_0_avx2] = apply_i32_Sort3_3_2_0_avx2
+	}
 }
 
 func apply_i32_Sort3_3_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -291,7 +305,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_avx2] = apply_i64_Sort3_3_2_0_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_avx2] = apply_i64_Sort3_3_2_0_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort3_3_2_0_avx2] = apply_i64_Sort3_3_2_0_avx2
+	}
 }
 
 func apply_i64_Sort3_3_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -371,6 +389,99 @@ func apply_i64_Sort3_3_2_0_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort3_3_2_0_avx2   = kernel.Sort3
+	width_f64_Sort3_3_2_0_avx2  = 3
+	levels_f64_Sort3_3_2_0_avx2 = 2
+	sorted_f64_Sort3_3_2_0_avx2 = 0
+
+	cleans_f64_Sort3_3_2_0_avx2 = sorted_f64_Sort3_3_2_0_avx2 / levels_f64_Sort3_3_2_0_avx2 * levels_f64_Sort3_3_2_0_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort3_3_2_0_avx2] = apply_f64_Sort3_3_2_0_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort3_3_2_0_avx2] = apply_f64_Sort3_3_2_0_avx2
+	}
+}
+
+func apply_f64_Sort3_3_2_0_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort3_3_2_0_avx2 {
+			rows := (*[width_f64_Sort3_3_2_0_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 f64.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Sort4_4_2_0_avx2   = kernel.Sort4
 	width_i8_Sort4_4_2_0_avx2  = 4
 	levels_i8_Sort4_4_2_0_avx2 = 2
@@ -380,7 +491,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_avx2] = apply_i8_Sort4_4_2_0_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_avx2] = apply_i8_Sort4_4_2_0_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort4_4_2_0_avx2] = apply_i8_Sort4_4_2_0_avx2
+	}
 }
 
 func apply_i8_Sort4_4_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -481,7 +596,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_avx2] = apply_i16_Sort4_4_2_0_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_avx2] = apply_i16_Sort4_4_2_0_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort4_4_2_0_avx2] = apply_i16_Sort4_4_2_0_avx2
+	}
 }
 
 func apply_i16_Sort4_4_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -582,7 +701,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_avx2] = apply_i32_Sort4_4_2_0_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_avx2] = apply_i32_Sort4_4_2_0_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort4_4_2_0_avx2] = apply_i32_Sort4_4_2_0_avx2
+	}
 }
 
 func apply_i32_Sort4_4_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -683,7 +806,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_avx2] = apply_i64_Sort4_4_2_0_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_avx2] = apply_i64_Sort4_4_2_0_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort4_4_2_0_avx2] = apply_i64_Sort4_4_2_0_avx2
+	}
 }
 
 func apply_i64_Sort4_4_2_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -775,6 +902,111 @@ func apply_i64_Sort4_4_2_0_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort4_4_2_0_avx2   = kernel.Sort4
+	width_f64_Sort4_4_2_0_avx2  = 4
+	levels_f64_Sort4_4_2_0_avx2 = 2
+	sorted_f64_Sort4_4_2_0_avx2 = 0
+
+	cleans_f64_Sort4_4_2_0_avx2 = sorted_f64_Sort4_4_2_0_avx2 / levels_f64_Sort4_4_2_0_avx2 * levels_f64_Sort4_4_2_0_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort4_4_2_0_avx2] = apply_f64_Sort4_4_2_0_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort4_4_2_0_avx2] = apply_f64_Sort4_4_2_0_avx2
+	}
+}
+
+func apply_f64_Sort4_4_2_0_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort4_4_2_0_avx2 {
+			rows := (*[width_f64_Sort4_4_2_0_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 f64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Sort6_6_3_0_avx2   = kernel.Sort6
 	width_i8_Sort6_6_3_0_avx2  = 6
 	levels_i8_Sort6_6_3_0_avx2 = 3
@@ -784,7 +1016,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_avx2] = apply_i8_Sort6_6_3_0_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_avx2] = apply_i8_Sort6_6_3_0_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort6_6_3_0_avx2] = apply_i8_Sort6_6_3_0_avx2
+	}
 }
 
 func apply_i8_Sort6_6_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -938,7 +1174,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_avx2] = apply_i16_Sort6_6_3_0_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_avx2] = apply_i16_Sort6_6_3_0_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort6_6_3_0_avx2] = apply_i16_Sort6_6_3_0_avx2
+	}
 }
 
 func apply_i16_Sort6_6_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -1092,7 +1332,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_avx2] = apply_i32_Sort6_6_3_0_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_avx2] = apply_i32_Sort6_6_3_0_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort6_6_3_0_avx2] = apply_i32_Sort6_6_3_0_avx2
+	}
 }
 
 func apply_i32_Sort6_6_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -1246,7 +1490,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_avx2] = apply_i64_Sort6_6_3_0_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_avx2] = apply_i64_Sort6_6_3_0_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort6_6_3_0_avx2] = apply_i64_Sort6_6_3_0_avx2
+	}
 }
 
 func apply_i64_Sort6_6_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -1391,6 +1639,164 @@ func apply_i64_Sort6_6_3_0_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort6_6_3_0_avx2   = kernel.Sort6
+	width_f64_Sort6_6_3_0_avx2  = 6
+	levels_f64_Sort6_6_3_0_avx2 = 3
+	sorted_f64_Sort6_6_3_0_avx2 = 0
+
+	cleans_f64_Sort6_6_3_0_avx2 = sorted_f64_Sort6_6_3_0_avx2 / levels_f64_Sort6_6_3_0_avx2 * levels_f64_Sort6_6_3_0_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort6_6_3_0_avx2] = apply_f64_Sort6_6_3_0_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort6_6_3_0_avx2] = apply_f64_Sort6_6_3_0_avx2
+	}
+}
+
+func apply_f64_Sort6_6_3_0_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort6_6_3_0_avx2 {
+			rows := (*[width_f64_Sort6_6_3_0_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 f64.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Sort8_8_3_0_avx2   = kernel.Sort8
 	width_i8_Sort8_8_3_0_avx2  = 8
 	levels_i8_Sort8_8_3_0_avx2 = 3
@@ -1400,7 +1806,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_avx2] = apply_i8_Sort8_8_3_0_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_avx2] = apply_i8_Sort8_8_3_0_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort8_8_3_0_avx2] = apply_i8_Sort8_8_3_0_avx2
+	}
 }
 
 func apply_i8_Sort8_8_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -1587,7 +1997,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_avx2] = apply_i16_Sort8_8_3_0_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_avx2] = apply_i16_Sort8_8_3_0_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort8_8_3_0_avx2] = apply_i16_Sort8_8_3_0_avx2
+	}
 }
 
 func apply_i16_Sort8_8_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -1774,7 +2188,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_avx2] = apply_i32_Sort8_8_3_0_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_avx2] = apply_i32_Sort8_8_3_0_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort8_8_3_0_avx2] = apply_i32_Sort8_8_3_0_avx2
+	}
 }
 
 func apply_i32_Sort8_8_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -1961,7 +2379,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_avx2] = apply_i64_Sort8_8_3_0_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_avx2] = apply_i64_Sort8_8_3_0_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort8_8_3_0_avx2] = apply_i64_Sort8_8_3_0_avx2
+	}
 }
 
 func apply_i64_Sort8_8_3_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -2139,6 +2561,197 @@ func apply_i64_Sort8_8_3_0_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort8_8_3_0_avx2   = kernel.Sort8
+	width_f64_Sort8_8_3_0_avx2  = 8
+	levels_f64_Sort8_8_3_0_avx2 = 3
+	sorted_f64_Sort8_8_3_0_avx2 = 0
+
+	cleans_f64_Sort8_8_3_0_avx2 = sorted_f64_Sort8_8_3_0_avx2 / levels_f64_Sort8_8_3_0_avx2 * levels_f64_Sort8_8_3_0_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort8_8_3_0_avx2] = apply_f64_Sort8_8_3_0_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort8_8_3_0_avx2] = apply_f64_Sort8_8_3_0_avx2
+	}
+}
+
+func apply_f64_Sort8_8_3_0_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort8_8_3_0_avx2 {
+			rows := (*[width_f64_Sort8_8_3_0_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 f64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Sort10_10_4_0_avx2   = kernel.Sort10
 	width_i8_Sort10_10_4_0_avx2  = 10
 	levels_i8_Sort10_10_4_0_avx2 = 4
@@ -2148,7 +2761,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_avx2] = apply_i8_Sort10_10_4_0_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_avx2] = apply_i8_Sort10_10_4_0_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort10_10_4_0_avx2] = apply_i8_Sort10_10_4_0_avx2
+	}
 }
 
 func apply_i8_Sort10_10_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -2411,7 +3028,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_avx2] = apply_i16_Sort10_10_4_0_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_avx2] = apply_i16_Sort10_10_4_0_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort10_10_4_0_avx2] = apply_i16_Sort10_10_4_0_avx2
+	}
 }
 
 func apply_i16_Sort10_10_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -2674,7 +3295,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_avx2] = apply_i32_Sort10_10_4_0_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_avx2] = apply_i32_Sort10_10_4_0_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort10_10_4_0_avx2] = apply_i32_Sort10_10_4_0_avx2
+	}
 }
 
 func apply_i32_Sort10_10_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -2937,7 +3562,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_avx2] = apply_i64_Sort10_10_4_0_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_avx2] = apply_i64_Sort10_10_4_0_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort10_10_4_0_avx2] = apply_i64_Sort10_10_4_0_avx2
+	}
 }
 
 func apply_i64_Sort10_10_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -3191,6 +3820,273 @@ func apply_i64_Sort10_10_4_0_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort10_10_4_0_avx2   = kernel.Sort10
+	width_f64_Sort10_10_4_0_avx2  = 10
+	levels_f64_Sort10_10_4_0_avx2 = 4
+	sorted_f64_Sort10_10_4_0_avx2 = 0
+
+	cleans_f64_Sort10_10_4_0_avx2 = sorted_f64_Sort10_10_4_0_avx2 / levels_f64_Sort10_10_4_0_avx2 * levels_f64_Sort10_10_4_0_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort10_10_4_0_avx2] = apply_f64_Sort10_10_4_0_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort10_10_4_0_avx2] = apply_f64_Sort10_10_4_0_avx2
+	}
+}
+
+func apply_f64_Sort10_10_4_0_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort10_10_4_0_avx2 {
+			rows := (*[width_f64_Sort10_10_4_0_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 f64.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Sort12_12_4_0_avx2   = kernel.Sort12
 	width_i8_Sort12_12_4_0_avx2  = 12
 	levels_i8_Sort12_12_4_0_avx2 = 4
@@ -3200,7 +4096,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_avx2] = apply_i8_Sort12_12_4_0_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_avx2] = apply_i8_Sort12_12_4_0_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort12_12_4_0_avx2] = apply_i8_Sort12_12_4_0_avx2
+	}
 }
 
 func apply_i8_Sort12_12_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -3505,7 +4405,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_avx2] = apply_i16_Sort12_12_4_0_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_avx2] = apply_i16_Sort12_12_4_0_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort12_12_4_0_avx2] = apply_i16_Sort12_12_4_0_avx2
+	}
 }
 
 func apply_i16_Sort12_12_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -3810,7 +4714,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_avx2] = apply_i32_Sort12_12_4_0_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_avx2] = apply_i32_Sort12_12_4_0_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort12_12_4_0_avx2] = apply_i32_Sort12_12_4_0_avx2
+	}
 }
 
 func apply_i32_Sort12_12_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -4115,7 +5023,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_avx2] = apply_i64_Sort12_12_4_0_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_avx2] = apply_i64_Sort12_12_4_0_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort12_12_4_0_avx2] = apply_i64_Sort12_12_4_0_avx2
+	}
 }
 
 func apply_i64_Sort12_12_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -4411,6 +5323,315 @@ func apply_i64_Sort12_12_4_0_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort12_12_4_0_avx2   = kernel.Sort12
+	width_f64_Sort12_12_4_0_avx2  = 12
+	levels_f64_Sort12_12_4_0_avx2 = 4
+	sorted_f64_Sort12_12_4_0_avx2 = 0
+
+	cleans_f64_Sort12_12_4_0_avx2 = sorted_f64_Sort12_12_4_0_avx2 / levels_f64_Sort12_12_4_0_avx2 * levels_f64_Sort12_12_4_0_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort12_12_4_0_avx2] = apply_f64_Sort12_12_4_0_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort12_12_4_0_avx2] = apply_f64_Sort12_12_4_0_avx2
+	}
+}
+
+func apply_f64_Sort12_12_4_0_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort12_12_4_0_avx2 {
+			rows := (*[width_f64_Sort12_12_4_0_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Sort16_16_4_0_avx2   = kernel.Sort16
 	width_i8_Sort16_16_4_0_avx2  = 16
 	levels_i8_Sort16_16_4_0_avx2 = 4
@@ -4420,7 +5641,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_avx2] = apply_i8_Sort16_16_4_0_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_avx2] = apply_i8_Sort16_16_4_0_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort16_16_4_0_avx2] = apply_i8_Sort16_16_4_0_avx2
+	}
 }
 
 func apply_i8_Sort16_16_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -4812,7 +6037,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_avx2] = apply_i16_Sort16_16_4_0_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_avx2] = apply_i16_Sort16_16_4_0_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort16_16_4_0_avx2] = apply_i16_Sort16_16_4_0_avx2
+	}
 }
 
 func apply_i16_Sort16_16_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -5204,7 +6433,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_avx2] = apply_i32_Sort16_16_4_0_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_avx2] = apply_i32_Sort16_16_4_0_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort16_16_4_0_avx2] = apply_i32_Sort16_16_4_0_avx2
+	}
 }
 
 func apply_i32_Sort16_16_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -5596,7 +6829,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_avx2] = apply_i64_Sort16_16_4_0_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_avx2] = apply_i64_Sort16_16_4_0_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort16_16_4_0_avx2] = apply_i64_Sort16_16_4_0_avx2
+	}
 }
 
 func apply_i64_Sort16_16_4_0_avx2(b *kernel.Block, offsets []uint16) {
@@ -5979,6 +7216,402 @@ func apply_i64_Sort16_16_4_0_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort16_16_4_0_avx2   = kernel.Sort16
+	width_f64_Sort16_16_4_0_avx2  = 16
+	levels_f64_Sort16_16_4_0_avx2 = 4
+	sorted_f64_Sort16_16_4_0_avx2 = 0
+
+	cleans_f64_Sort16_16_4_0_avx2 = sorted_f64_Sort16_16_4_0_avx2 / levels_f64_Sort16_16_4_0_avx2 * levels_f64_Sort16_16_4_0_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort16_16_4_0_avx2] = apply_f64_Sort16_16_4_0_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort16_16_4_0_avx2] = apply_f64_Sort16_16_4_0_avx2
+	}
+}
+
+func apply_f64_Sort16_16_4_0_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort16_16_4_0_avx2 {
+			rows := (*[width_f64_Sort16_16_4_0_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+								}
+								{
+									v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+								}
+								{
+									v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+								}
+								{
+									v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+								}
+								{
+									v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+								}
+								{
+									v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+								}
+								{
+									v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+								}
+								{
+									v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+								}
+								{
+									v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+								}
+								{
+									v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+								}
+								{
+									v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+								}
+								{
+									v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+								}
+								{
+									v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+								}
+								{
+									v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+								}
+								{
+									v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+								{
+									v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+								}
+								{
+									v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+								}
+								{
+									v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+								}
+								{
+									v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Merge8_8_3_2_avx2   = kernel.Merge8
 	width_i8_Merge8_8_3_2_avx2  = 8
 	levels_i8_Merge8_8_3_2_avx2 = 3
@@ -5988,7 +7621,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_avx2] = apply_i8_Merge8_8_3_2_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_avx2] = apply_i8_Merge8_8_3_2_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge8_8_3_2_avx2] = apply_i8_Merge8_8_3_2_avx2
+	}
 }
 
 func apply_i8_Merge8_8_3_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -6120,7 +7757,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_avx2] = apply_i16_Merge8_8_3_2_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_avx2] = apply_i16_Merge8_8_3_2_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge8_8_3_2_avx2] = apply_i16_Merge8_8_3_2_avx2
+	}
 }
 
 func apply_i16_Merge8_8_3_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -6252,7 +7893,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_avx2] = apply_i32_Merge8_8_3_2_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_avx2] = apply_i32_Merge8_8_3_2_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge8_8_3_2_avx2] = apply_i32_Merge8_8_3_2_avx2
+	}
 }
 
 func apply_i32_Merge8_8_3_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -6384,7 +8029,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_avx2] = apply_i64_Merge8_8_3_2_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_avx2] = apply_i64_Merge8_8_3_2_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge8_8_3_2_avx2] = apply_i64_Merge8_8_3_2_avx2
+	}
 }
 
 func apply_i64_Merge8_8_3_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -6507,6 +8156,142 @@ func apply_i64_Merge8_8_3_2_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Merge8_8_3_2_avx2   = kernel.Merge8
+	width_f64_Merge8_8_3_2_avx2  = 8
+	levels_f64_Merge8_8_3_2_avx2 = 3
+	sorted_f64_Merge8_8_3_2_avx2 = 2
+
+	cleans_f64_Merge8_8_3_2_avx2 = sorted_f64_Merge8_8_3_2_avx2 / levels_f64_Merge8_8_3_2_avx2 * levels_f64_Merge8_8_3_2_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge8_8_3_2_avx2] = apply_f64_Merge8_8_3_2_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge8_8_3_2_avx2] = apply_f64_Merge8_8_3_2_avx2
+	}
+}
+
+func apply_f64_Merge8_8_3_2_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Merge8_8_3_2_avx2 {
+			rows := (*[width_f64_Merge8_8_3_2_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 f64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+								}
+								{
+									v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+								}
+								{
+									v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+								}
+								{
+									v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Merge16_16_4_3_avx2   = kernel.Merge16
 	width_i8_Merge16_16_4_3_avx2  = 16
 	levels_i8_Merge16_16_4_3_avx2 = 4
@@ -6516,7 +8301,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_avx2] = apply_i8_Merge16_16_4_3_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_avx2] = apply_i8_Merge16_16_4_3_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge16_16_4_3_avx2] = apply_i8_Merge16_16_4_3_avx2
+	}
 }
 
 func apply_i8_Merge16_16_4_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -6749,7 +8538,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_avx2] = apply_i16_Merge16_16_4_3_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_avx2] = apply_i16_Merge16_16_4_3_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge16_16_4_3_avx2] = apply_i16_Merge16_16_4_3_avx2
+	}
 }
 
 func apply_i16_Merge16_16_4_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -6982,7 +8775,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_avx2] = apply_i32_Merge16_16_4_3_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_avx2] = apply_i32_Merge16_16_4_3_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge16_16_4_3_avx2] = apply_i32_Merge16_16_4_3_avx2
+	}
 }
 
 func apply_i32_Merge16_16_4_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -7215,7 +9012,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_avx2] = apply_i64_Merge16_16_4_3_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_avx2] = apply_i64_Merge16_16_4_3_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge16_16_4_3_avx2] = apply_i64_Merge16_16_4_3_avx2
+	}
 }
 
 func apply_i64_Merge16_16_4_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -7439,6 +9240,243 @@ func apply_i64_Merge16_16_4_3_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Merge16_16_4_3_avx2   = kernel.Merge16
+	width_f64_Merge16_16_4_3_avx2  = 16
+	levels_f64_Merge16_16_4_3_avx2 = 4
+	sorted_f64_Merge16_16_4_3_avx2 = 3
+
+	cleans_f64_Merge16_16_4_3_avx2 = sorted_f64_Merge16_16_4_3_avx2 / levels_f64_Merge16_16_4_3_avx2 * levels_f64_Merge16_16_4_3_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge16_16_4_3_avx2] = apply_f64_Merge16_16_4_3_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge16_16_4_3_avx2] = apply_f64_Merge16_16_4_3_avx2
+	}
+}
+
+func apply_f64_Merge16_16_4_3_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Merge16_16_4_3_avx2 {
+			rows := (*[width_f64_Merge16_16_4_3_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+								}
+								{
+									v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+								}
+								{
+									v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+								}
+								{
+									v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+								}
+								{
+									v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+								}
+								{
+									v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+								}
+								{
+									v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+								}
+								{
+									v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = v_4.Min(v_8), v_4.Max(v_8)
+								}
+								{
+									v_5, v_9 = v_5.Min(v_9), v_5.Max(v_9)
+								}
+								{
+									v_6, v_10 = v_6.Min(v_10), v_6.Max(v_10)
+								}
+								{
+									v_7, v_11 = v_7.Min(v_11), v_7.Max(v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = v_2.Min(v_4), v_2.Max(v_4)
+								}
+								{
+									v_3, v_5 = v_3.Min(v_5), v_3.Max(v_5)
+								}
+								{
+									v_6, v_8 = v_6.Min(v_8), v_6.Max(v_8)
+								}
+								{
+									v_7, v_9 = v_7.Min(v_9), v_7.Max(v_9)
+								}
+								{
+									v_10, v_12 = v_10.Min(v_12), v_10.Max(v_12)
+								}
+								{
+									v_11, v_13 = v_11.Min(v_13), v_11.Max(v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = v_1.Min(v_2), v_1.Max(v_2)
+								}
+								{
+									v_3, v_4 = v_3.Min(v_4), v_3.Max(v_4)
+								}
+								{
+									v_5, v_6 = v_5.Min(v_6), v_5.Max(v_6)
+								}
+								{
+									v_7, v_8 = v_7.Min(v_8), v_7.Max(v_8)
+								}
+								{
+									v_9, v_10 = v_9.Min(v_10), v_9.Max(v_10)
+								}
+								{
+									v_11, v_12 = v_11.Min(v_12), v_11.Max(v_12)
+								}
+								{
+									v_13, v_14 = v_13.Min(v_14), v_13.Max(v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Clean4_4_2_2_avx2   = kernel.Clean4
 	width_i8_Clean4_4_2_2_avx2  = 4
 	levels_i8_Clean4_4_2_2_avx2 = 2
@@ -7448,7 +9486,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_avx2] = apply_i8_Clean4_4_2_2_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_avx2] = apply_i8_Clean4_4_2_2_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean4_4_2_2_avx2] = apply_i8_Clean4_4_2_2_avx2
+	}
 }
 
 func apply_i8_Clean4_4_2_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -7531,7 +9573,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_avx2] = apply_i16_Clean4_4_2_2_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_avx2] = apply_i16_Clean4_4_2_2_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean4_4_2_2_avx2] = apply_i16_Clean4_4_2_2_avx2
+	}
 }
 
 func apply_i16_Clean4_4_2_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -7614,7 +9660,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_avx2] = apply_i32_Clean4_4_2_2_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_avx2] = apply_i32_Clean4_4_2_2_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean4_4_2_2_avx2] = apply_i32_Clean4_4_2_2_avx2
+	}
 }
 
 func apply_i32_Clean4_4_2_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -7697,7 +9747,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_avx2] = apply_i64_Clean4_4_2_2_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_avx2] = apply_i64_Clean4_4_2_2_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean4_4_2_2_avx2] = apply_i64_Clean4_4_2_2_avx2
+	}
 }
 
 func apply_i64_Clean4_4_2_2_avx2(b *kernel.Block, offsets []uint16) {
@@ -7771,6 +9825,93 @@ func apply_i64_Clean4_4_2_2_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Clean4_4_2_2_avx2   = kernel.Clean4
+	width_f64_Clean4_4_2_2_avx2  = 4
+	levels_f64_Clean4_4_2_2_avx2 = 2
+	sorted_f64_Clean4_4_2_2_avx2 = 2
+
+	cleans_f64_Clean4_4_2_2_avx2 = sorted_f64_Clean4_4_2_2_avx2 / levels_f64_Clean4_4_2_2_avx2 * levels_f64_Clean4_4_2_2_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean4_4_2_2_avx2] = apply_f64_Clean4_4_2_2_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean4_4_2_2_avx2] = apply_f64_Clean4_4_2_2_avx2
+	}
+}
+
+func apply_f64_Clean4_4_2_2_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Clean4_4_2_2_avx2 {
+			rows := (*[width_f64_Clean4_4_2_2_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 f64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Clean8_8_3_3_avx2   = kernel.Clean8
 	width_i8_Clean8_8_3_3_avx2  = 8
 	levels_i8_Clean8_8_3_3_avx2 = 3
@@ -7780,7 +9921,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_avx2] = apply_i8_Clean8_8_3_3_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_avx2] = apply_i8_Clean8_8_3_3_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean8_8_3_3_avx2] = apply_i8_Clean8_8_3_3_avx2
+	}
 }
 
 func apply_i8_Clean8_8_3_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -7916,7 +10061,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_avx2] = apply_i16_Clean8_8_3_3_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_avx2] = apply_i16_Clean8_8_3_3_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean8_8_3_3_avx2] = apply_i16_Clean8_8_3_3_avx2
+	}
 }
 
 func apply_i16_Clean8_8_3_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -8052,7 +10201,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_avx2] = apply_i32_Clean8_8_3_3_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_avx2] = apply_i32_Clean8_8_3_3_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean8_8_3_3_avx2] = apply_i32_Clean8_8_3_3_avx2
+	}
 }
 
 func apply_i32_Clean8_8_3_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -8188,7 +10341,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_avx2] = apply_i64_Clean8_8_3_3_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_avx2] = apply_i64_Clean8_8_3_3_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean8_8_3_3_avx2] = apply_i64_Clean8_8_3_3_avx2
+	}
 }
 
 func apply_i64_Clean8_8_3_3_avx2(b *kernel.Block, offsets []uint16) {
@@ -8315,6 +10472,146 @@ func apply_i64_Clean8_8_3_3_avx2(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Clean8_8_3_3_avx2   = kernel.Clean8
+	width_f64_Clean8_8_3_3_avx2  = 8
+	levels_f64_Clean8_8_3_3_avx2 = 3
+	sorted_f64_Clean8_8_3_3_avx2 = 3
+
+	cleans_f64_Clean8_8_3_3_avx2 = sorted_f64_Clean8_8_3_3_avx2 / levels_f64_Clean8_8_3_3_avx2 * levels_f64_Clean8_8_3_3_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean8_8_3_3_avx2] = apply_f64_Clean8_8_3_3_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean8_8_3_3_avx2] = apply_f64_Clean8_8_3_3_avx2
+	}
+}
+
+func apply_f64_Clean8_8_3_3_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Clean8_8_3_3_avx2 {
+			rows := (*[width_f64_Clean8_8_3_3_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 f64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
 	step_i8_Clean16_16_4_4_avx2   = kernel.Clean16
 	width_i8_Clean16_16_4_4_avx2  = 16
 	levels_i8_Clean16_16_4_4_avx2 = 4
@@ -8324,7 +10621,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_avx2] = apply_i8_Clean16_16_4_4_avx2
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_avx2] = apply_i8_Clean16_16_4_4_avx2
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean16_16_4_4_avx2] = apply_i8_Clean16_16_4_4_avx2
+	}
 }
 
 func apply_i8_Clean16_16_4_4_avx2(b *kernel.Block, offsets []uint16) {
@@ -8573,7 +10874,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_avx2] = apply_i16_Clean16_16_4_4_avx2
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_avx2] = apply_i16_Clean16_16_4_4_avx2
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean16_16_4_4_avx2] = apply_i16_Clean16_16_4_4_avx2
+	}
 }
 
 func apply_i16_Clean16_16_4_4_avx2(b *kernel.Block, offsets []uint16) {
@@ -8822,7 +11127,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_avx2] = apply_i32_Clean16_16_4_4_avx2
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_avx2] = apply_i32_Clean16_16_4_4_avx2
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean16_16_4_4_avx2] = apply_i32_Clean16_16_4_4_avx2
+	}
 }
 
 func apply_i32_Clean16_16_4_4_avx2(b *kernel.Block, offsets []uint16) {
@@ -9071,7 +11380,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_avx2] = apply_i64_Clean16_16_4_4_avx2
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_avx2] = apply_i64_Clean16_16_4_4_avx2
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean16_16_4_4_avx2] = apply_i64_Clean16_16_4_4_avx2
+	}
 }
 
 func apply_i64_Clean16_16_4_4_avx2(b *kernel.Block, offsets []uint16) {
@@ -9303,6 +11616,259 @@ func apply_i64_Clean16_16_4_4_avx2(b *kernel.Block, offsets []uint16) {
 				}
 				{
 					v_15.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const (
+	step_f64_Clean16_16_4_4_avx2   = kernel.Clean16
+	width_f64_Clean16_16_4_4_avx2  = 16
+	levels_f64_Clean16_16_4_4_avx2 = 4
+	sorted_f64_Clean16_16_4_4_avx2 = 4
+
+	cleans_f64_Clean16_16_4_4_avx2 = sorted_f64_Clean16_16_4_4_avx2 / levels_f64_Clean16_16_4_4_avx2 * levels_f64_Clean16_16_4_4_avx2
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean16_16_4_4_avx2] = apply_f64_Clean16_16_4_4_avx2
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean16_16_4_4_avx2] = apply_f64_Clean16_16_4_4_avx2
+	}
+}
+
+func apply_f64_Clean16_16_4_4_avx2(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Clean16_16_4_4_avx2 {
+			rows := (*[width_f64_Clean16_16_4_4_avx2]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15 = archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[15])))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = v_0.Min(v_8), v_0.Max(v_8)
+						}
+						{
+							v_1, v_9 = v_1.Min(v_9), v_1.Max(v_9)
+						}
+						{
+							v_2, v_10 = v_2.Min(v_10), v_2.Max(v_10)
+						}
+						{
+							v_3, v_11 = v_3.Min(v_11), v_3.Max(v_11)
+						}
+						{
+							v_4, v_12 = v_4.Min(v_12), v_4.Max(v_12)
+						}
+						{
+							v_5, v_13 = v_5.Min(v_13), v_5.Max(v_13)
+						}
+						{
+							v_6, v_14 = v_6.Min(v_14), v_6.Max(v_14)
+						}
+						{
+							v_7, v_15 = v_7.Min(v_15), v_7.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = v_0.Min(v_4), v_0.Max(v_4)
+						}
+						{
+							v_1, v_5 = v_1.Min(v_5), v_1.Max(v_5)
+						}
+						{
+							v_2, v_6 = v_2.Min(v_6), v_2.Max(v_6)
+						}
+						{
+							v_3, v_7 = v_3.Min(v_7), v_3.Max(v_7)
+						}
+						{
+							v_8, v_12 = v_8.Min(v_12), v_8.Max(v_12)
+						}
+						{
+							v_9, v_13 = v_9.Min(v_13), v_9.Max(v_13)
+						}
+						{
+							v_10, v_14 = v_10.Min(v_14), v_10.Max(v_14)
+						}
+						{
+							v_11, v_15 = v_11.Min(v_15), v_11.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = v_0.Min(v_2), v_0.Max(v_2)
+						}
+						{
+							v_1, v_3 = v_1.Min(v_3), v_1.Max(v_3)
+						}
+						{
+							v_4, v_6 = v_4.Min(v_6), v_4.Max(v_6)
+						}
+						{
+							v_5, v_7 = v_5.Min(v_7), v_5.Max(v_7)
+						}
+						{
+							v_8, v_10 = v_8.Min(v_10), v_8.Max(v_10)
+						}
+						{
+							v_9, v_11 = v_9.Min(v_11), v_9.Max(v_11)
+						}
+						{
+							v_12, v_14 = v_12.Min(v_14), v_12.Max(v_14)
+						}
+						{
+							v_13, v_15 = v_13.Min(v_15), v_13.Max(v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = v_0.Min(v_1), v_0.Max(v_1)
+						}
+						{
+							v_2, v_3 = v_2.Min(v_3), v_2.Max(v_3)
+						}
+						{
+							v_4, v_5 = v_4.Min(v_5), v_4.Max(v_5)
+						}
+						{
+							v_6, v_7 = v_6.Min(v_7), v_6.Max(v_7)
+						}
+						{
+							v_8, v_9 = v_8.Min(v_9), v_8.Max(v_9)
+						}
+						{
+							v_10, v_11 = v_10.Min(v_11), v_10.Max(v_11)
+						}
+						{
+							v_12, v_13 = v_12.Min(v_13), v_12.Max(v_13)
+						}
+						{
+							v_14, v_15 = v_14.Min(v_15), v_14.Max(v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					v_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[0])))
+				}
+				{
+					v_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[1])))
+				}
+				{
+					v_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[2])))
+				}
+				{
+					v_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[3])))
+				}
+				{
+					v_4.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[4])))
+				}
+				{
+					v_5.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[5])))
+				}
+				{
+					v_6.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[6])))
+				}
+				{
+					v_7.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[7])))
+				}
+				{
+					v_8.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[8])))
+				}
+				{
+					v_9.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[9])))
+				}
+				{
+					v_10.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[10])))
+				}
+				{
+					v_11.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[11])))
+				}
+				{
+					v_12.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[12])))
+				}
+				{
+					v_13.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[13])))
+				}
+				{
+					v_14.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[14])))
+				}
+				{
+					v_15.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(group, rows[15])))
 				}
 			}
 		}

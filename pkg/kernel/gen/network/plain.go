@@ -3,7 +3,9 @@
 package network
 
 import (
+	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
@@ -21,7 +23,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_plain] = apply_i8_Sort3_3_2_0_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_plain] = apply_i8_Sort3_3_2_0_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort3_3_2_0_plain] = apply_i8_Sort3_3_2_0_plain
+	}
 }
 
 func apply_i8_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -110,7 +116,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_plain] = apply_i16_Sort3_3_2_0_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_plain] = apply_i16_Sort3_3_2_0_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort3_3_2_0_plain] = apply_i16_Sort3_3_2_0_plain
+	}
 }
 
 func apply_i16_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -199,7 +209,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_plain] = apply_i32_Sort3_3_2_0_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_plain] = apply_i32_Sort3_3_2_0_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort3_3_2_0_plain] = apply_i32_Sort3_3_2_0_plain
+	}
 }
 
 func apply_i32_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -288,7 +302,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_plain] = apply_i64_Sort3_3_2_0_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_plain] = apply_i64_Sort3_3_2_0_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort3_3_2_0_plain] = apply_i64_Sort3_3_2_0_plain
+	}
 }
 
 func apply_i64_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -368,6 +386,99 @@ func apply_i64_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort3_3_2_0_plain   = kernel.Sort3
+	width_f64_Sort3_3_2_0_plain  = 3
+	levels_f64_Sort3_3_2_0_plain = 2
+	sorted_f64_Sort3_3_2_0_plain = 0
+
+	cleans_f64_Sort3_3_2_0_plain = sorted_f64_Sort3_3_2_0_plain / levels_f64_Sort3_3_2_0_plain * levels_f64_Sort3_3_2_0_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort3_3_2_0_plain] = apply_f64_Sort3_3_2_0_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort3_3_2_0_plain] = apply_f64_Sort3_3_2_0_plain
+	}
+}
+
+func apply_f64_Sort3_3_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort3_3_2_0_plain {
+			rows := (*[width_f64_Sort3_3_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2 f64.Vec
+			_, _, _ = v_0, v_1, v_2
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = f64.Sort2(v_0, v_1)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = f64.Sort2(v_0, v_2)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Sort4_4_2_0_plain   = kernel.Sort4
 	width_i8_Sort4_4_2_0_plain  = 4
 	levels_i8_Sort4_4_2_0_plain = 2
@@ -377,7 +488,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_plain] = apply_i8_Sort4_4_2_0_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_plain] = apply_i8_Sort4_4_2_0_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort4_4_2_0_plain] = apply_i8_Sort4_4_2_0_plain
+	}
 }
 
 func apply_i8_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -478,7 +593,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_plain] = apply_i16_Sort4_4_2_0_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_plain] = apply_i16_Sort4_4_2_0_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort4_4_2_0_plain] = apply_i16_Sort4_4_2_0_plain
+	}
 }
 
 func apply_i16_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -579,7 +698,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_plain] = apply_i32_Sort4_4_2_0_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_plain] = apply_i32_Sort4_4_2_0_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort4_4_2_0_plain] = apply_i32_Sort4_4_2_0_plain
+	}
 }
 
 func apply_i32_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -680,7 +803,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_plain] = apply_i64_Sort4_4_2_0_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_plain] = apply_i64_Sort4_4_2_0_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort4_4_2_0_plain] = apply_i64_Sort4_4_2_0_plain
+	}
 }
 
 func apply_i64_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
@@ -772,6 +899,111 @@ func apply_i64_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort4_4_2_0_plain   = kernel.Sort4
+	width_f64_Sort4_4_2_0_plain  = 4
+	levels_f64_Sort4_4_2_0_plain = 2
+	sorted_f64_Sort4_4_2_0_plain = 0
+
+	cleans_f64_Sort4_4_2_0_plain = sorted_f64_Sort4_4_2_0_plain / levels_f64_Sort4_4_2_0_plain * levels_f64_Sort4_4_2_0_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort4_4_2_0_plain] = apply_f64_Sort4_4_2_0_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort4_4_2_0_plain] = apply_f64_Sort4_4_2_0_plain
+	}
+}
+
+func apply_f64_Sort4_4_2_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort4_4_2_0_plain {
+			rows := (*[width_f64_Sort4_4_2_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 f64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = f64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = f64.Sort2(v_2, v_3)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = f64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = f64.Sort2(v_1, v_3)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Sort6_6_3_0_plain   = kernel.Sort6
 	width_i8_Sort6_6_3_0_plain  = 6
 	levels_i8_Sort6_6_3_0_plain = 3
@@ -781,7 +1013,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_plain] = apply_i8_Sort6_6_3_0_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_plain] = apply_i8_Sort6_6_3_0_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort6_6_3_0_plain] = apply_i8_Sort6_6_3_0_plain
+	}
 }
 
 func apply_i8_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -935,7 +1171,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_plain] = apply_i16_Sort6_6_3_0_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_plain] = apply_i16_Sort6_6_3_0_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort6_6_3_0_plain] = apply_i16_Sort6_6_3_0_plain
+	}
 }
 
 func apply_i16_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -1089,7 +1329,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_plain] = apply_i32_Sort6_6_3_0_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_plain] = apply_i32_Sort6_6_3_0_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort6_6_3_0_plain] = apply_i32_Sort6_6_3_0_plain
+	}
 }
 
 func apply_i32_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -1243,7 +1487,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_plain] = apply_i64_Sort6_6_3_0_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_plain] = apply_i64_Sort6_6_3_0_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort6_6_3_0_plain] = apply_i64_Sort6_6_3_0_plain
+	}
 }
 
 func apply_i64_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -1388,6 +1636,164 @@ func apply_i64_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort6_6_3_0_plain   = kernel.Sort6
+	width_f64_Sort6_6_3_0_plain  = 6
+	levels_f64_Sort6_6_3_0_plain = 3
+	sorted_f64_Sort6_6_3_0_plain = 0
+
+	cleans_f64_Sort6_6_3_0_plain = sorted_f64_Sort6_6_3_0_plain / levels_f64_Sort6_6_3_0_plain * levels_f64_Sort6_6_3_0_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort6_6_3_0_plain] = apply_f64_Sort6_6_3_0_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort6_6_3_0_plain] = apply_f64_Sort6_6_3_0_plain
+	}
+}
+
+func apply_f64_Sort6_6_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort6_6_3_0_plain {
+			rows := (*[width_f64_Sort6_6_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5 f64.Vec
+			_, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = f64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = f64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = f64.Sort2(v_4, v_5)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = f64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = f64.Sort2(v_1, v_3)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = f64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = f64.Sort2(v_1, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Sort8_8_3_0_plain   = kernel.Sort8
 	width_i8_Sort8_8_3_0_plain  = 8
 	levels_i8_Sort8_8_3_0_plain = 3
@@ -1397,7 +1803,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_plain] = apply_i8_Sort8_8_3_0_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_plain] = apply_i8_Sort8_8_3_0_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort8_8_3_0_plain] = apply_i8_Sort8_8_3_0_plain
+	}
 }
 
 func apply_i8_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -1584,7 +1994,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_plain] = apply_i16_Sort8_8_3_0_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_plain] = apply_i16_Sort8_8_3_0_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort8_8_3_0_plain] = apply_i16_Sort8_8_3_0_plain
+	}
 }
 
 func apply_i16_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -1771,7 +2185,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_plain] = apply_i32_Sort8_8_3_0_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_plain] = apply_i32_Sort8_8_3_0_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort8_8_3_0_plain] = apply_i32_Sort8_8_3_0_plain
+	}
 }
 
 func apply_i32_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -1958,7 +2376,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_plain] = apply_i64_Sort8_8_3_0_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_plain] = apply_i64_Sort8_8_3_0_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort8_8_3_0_plain] = apply_i64_Sort8_8_3_0_plain
+	}
 }
 
 func apply_i64_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
@@ -2136,6 +2558,197 @@ func apply_i64_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort8_8_3_0_plain   = kernel.Sort8
+	width_f64_Sort8_8_3_0_plain  = 8
+	levels_f64_Sort8_8_3_0_plain = 3
+	sorted_f64_Sort8_8_3_0_plain = 0
+
+	cleans_f64_Sort8_8_3_0_plain = sorted_f64_Sort8_8_3_0_plain / levels_f64_Sort8_8_3_0_plain * levels_f64_Sort8_8_3_0_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort8_8_3_0_plain] = apply_f64_Sort8_8_3_0_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort8_8_3_0_plain] = apply_f64_Sort8_8_3_0_plain
+	}
+}
+
+func apply_f64_Sort8_8_3_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort8_8_3_0_plain {
+			rows := (*[width_f64_Sort8_8_3_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 f64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = f64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = f64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = f64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = f64.Sort2(v_6, v_7)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = f64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = f64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = f64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = f64.Sort2(v_5, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = f64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = f64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = f64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = f64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Sort10_10_4_0_plain   = kernel.Sort10
 	width_i8_Sort10_10_4_0_plain  = 10
 	levels_i8_Sort10_10_4_0_plain = 4
@@ -2145,7 +2758,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_plain] = apply_i8_Sort10_10_4_0_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_plain] = apply_i8_Sort10_10_4_0_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort10_10_4_0_plain] = apply_i8_Sort10_10_4_0_plain
+	}
 }
 
 func apply_i8_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -2408,7 +3025,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_plain] = apply_i16_Sort10_10_4_0_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_plain] = apply_i16_Sort10_10_4_0_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort10_10_4_0_plain] = apply_i16_Sort10_10_4_0_plain
+	}
 }
 
 func apply_i16_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -2671,7 +3292,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_plain] = apply_i32_Sort10_10_4_0_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_plain] = apply_i32_Sort10_10_4_0_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort10_10_4_0_plain] = apply_i32_Sort10_10_4_0_plain
+	}
 }
 
 func apply_i32_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -2934,7 +3559,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_plain] = apply_i64_Sort10_10_4_0_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_plain] = apply_i64_Sort10_10_4_0_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort10_10_4_0_plain] = apply_i64_Sort10_10_4_0_plain
+	}
 }
 
 func apply_i64_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -3188,6 +3817,273 @@ func apply_i64_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort10_10_4_0_plain   = kernel.Sort10
+	width_f64_Sort10_10_4_0_plain  = 10
+	levels_f64_Sort10_10_4_0_plain = 4
+	sorted_f64_Sort10_10_4_0_plain = 0
+
+	cleans_f64_Sort10_10_4_0_plain = sorted_f64_Sort10_10_4_0_plain / levels_f64_Sort10_10_4_0_plain * levels_f64_Sort10_10_4_0_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort10_10_4_0_plain] = apply_f64_Sort10_10_4_0_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort10_10_4_0_plain] = apply_f64_Sort10_10_4_0_plain
+	}
+}
+
+func apply_f64_Sort10_10_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort10_10_4_0_plain {
+			rows := (*[width_f64_Sort10_10_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9 f64.Vec
+			_, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = f64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = f64.Load(unsafe.Add(group, rows[9]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = f64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = f64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = f64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = f64.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = f64.Sort2(v_8, v_9)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = f64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = f64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = f64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = f64.Sort2(v_5, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = f64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = f64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = f64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = f64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = f64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = f64.Sort2(v_1, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = f64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = f64.Sort2(v_5, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = f64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = f64.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = f64.Sort2(v_7, v_8)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Sort12_12_4_0_plain   = kernel.Sort12
 	width_i8_Sort12_12_4_0_plain  = 12
 	levels_i8_Sort12_12_4_0_plain = 4
@@ -3197,7 +4093,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_plain] = apply_i8_Sort12_12_4_0_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_plain] = apply_i8_Sort12_12_4_0_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort12_12_4_0_plain] = apply_i8_Sort12_12_4_0_plain
+	}
 }
 
 func apply_i8_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -3502,7 +4402,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_plain] = apply_i16_Sort12_12_4_0_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_plain] = apply_i16_Sort12_12_4_0_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort12_12_4_0_plain] = apply_i16_Sort12_12_4_0_plain
+	}
 }
 
 func apply_i16_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -3807,7 +4711,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_plain] = apply_i32_Sort12_12_4_0_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_plain] = apply_i32_Sort12_12_4_0_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort12_12_4_0_plain] = apply_i32_Sort12_12_4_0_plain
+	}
 }
 
 func apply_i32_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -4112,7 +5020,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_plain] = apply_i64_Sort12_12_4_0_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_plain] = apply_i64_Sort12_12_4_0_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort12_12_4_0_plain] = apply_i64_Sort12_12_4_0_plain
+	}
 }
 
 func apply_i64_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -4408,6 +5320,315 @@ func apply_i64_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort12_12_4_0_plain   = kernel.Sort12
+	width_f64_Sort12_12_4_0_plain  = 12
+	levels_f64_Sort12_12_4_0_plain = 4
+	sorted_f64_Sort12_12_4_0_plain = 0
+
+	cleans_f64_Sort12_12_4_0_plain = sorted_f64_Sort12_12_4_0_plain / levels_f64_Sort12_12_4_0_plain * levels_f64_Sort12_12_4_0_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort12_12_4_0_plain] = apply_f64_Sort12_12_4_0_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort12_12_4_0_plain] = apply_f64_Sort12_12_4_0_plain
+	}
+}
+
+func apply_f64_Sort12_12_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort12_12_4_0_plain {
+			rows := (*[width_f64_Sort12_12_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = f64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = f64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = f64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = f64.Load(unsafe.Add(group, rows[11]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = f64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = f64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = f64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = f64.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = f64.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = f64.Sort2(v_10, v_11)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = f64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = f64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = f64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = f64.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = f64.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = f64.Sort2(v_9, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = f64.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = f64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = f64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = f64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = f64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = f64.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = f64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = f64.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = f64.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = f64.Sort2(v_3, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = f64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = f64.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = f64.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = f64.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = f64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = f64.Sort2(v_7, v_9)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = f64.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = f64.Sort2(v_9, v_10)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Sort16_16_4_0_plain   = kernel.Sort16
 	width_i8_Sort16_16_4_0_plain  = 16
 	levels_i8_Sort16_16_4_0_plain = 4
@@ -4417,7 +5638,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_plain] = apply_i8_Sort16_16_4_0_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_plain] = apply_i8_Sort16_16_4_0_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort16_16_4_0_plain] = apply_i8_Sort16_16_4_0_plain
+	}
 }
 
 func apply_i8_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -4809,7 +6034,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_plain] = apply_i16_Sort16_16_4_0_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_plain] = apply_i16_Sort16_16_4_0_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort16_16_4_0_plain] = apply_i16_Sort16_16_4_0_plain
+	}
 }
 
 func apply_i16_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -5201,7 +6430,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_plain] = apply_i32_Sort16_16_4_0_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_plain] = apply_i32_Sort16_16_4_0_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort16_16_4_0_plain] = apply_i32_Sort16_16_4_0_plain
+	}
 }
 
 func apply_i32_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -5593,7 +6826,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_plain] = apply_i64_Sort16_16_4_0_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_plain] = apply_i64_Sort16_16_4_0_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort16_16_4_0_plain] = apply_i64_Sort16_16_4_0_plain
+	}
 }
 
 func apply_i64_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
@@ -5976,6 +7213,402 @@ func apply_i64_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Sort16_16_4_0_plain   = kernel.Sort16
+	width_f64_Sort16_16_4_0_plain  = 16
+	levels_f64_Sort16_16_4_0_plain = 4
+	sorted_f64_Sort16_16_4_0_plain = 0
+
+	cleans_f64_Sort16_16_4_0_plain = sorted_f64_Sort16_16_4_0_plain / levels_f64_Sort16_16_4_0_plain * levels_f64_Sort16_16_4_0_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort16_16_4_0_plain] = apply_f64_Sort16_16_4_0_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort16_16_4_0_plain] = apply_f64_Sort16_16_4_0_plain
+	}
+}
+
+func apply_f64_Sort16_16_4_0_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Sort16_16_4_0_plain {
+			rows := (*[width_f64_Sort16_16_4_0_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = f64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = f64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = f64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = f64.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = f64.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = f64.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = f64.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = f64.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_1 = f64.Sort2(v_0, v_1)
+								}
+								{
+									v_2, v_3 = f64.Sort2(v_2, v_3)
+								}
+								{
+									v_4, v_5 = f64.Sort2(v_4, v_5)
+								}
+								{
+									v_6, v_7 = f64.Sort2(v_6, v_7)
+								}
+								{
+									v_8, v_9 = f64.Sort2(v_8, v_9)
+								}
+								{
+									v_10, v_11 = f64.Sort2(v_10, v_11)
+								}
+								{
+									v_12, v_13 = f64.Sort2(v_12, v_13)
+								}
+								{
+									v_14, v_15 = f64.Sort2(v_14, v_15)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_2 = f64.Sort2(v_0, v_2)
+								}
+								{
+									v_1, v_3 = f64.Sort2(v_1, v_3)
+								}
+								{
+									v_4, v_6 = f64.Sort2(v_4, v_6)
+								}
+								{
+									v_5, v_7 = f64.Sort2(v_5, v_7)
+								}
+								{
+									v_8, v_10 = f64.Sort2(v_8, v_10)
+								}
+								{
+									v_9, v_11 = f64.Sort2(v_9, v_11)
+								}
+								{
+									v_12, v_14 = f64.Sort2(v_12, v_14)
+								}
+								{
+									v_13, v_15 = f64.Sort2(v_13, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = f64.Sort2(v_9, v_10)
+								}
+								{
+									v_13, v_14 = f64.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = f64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = f64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = f64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = f64.Sort2(v_3, v_7)
+								}
+								{
+									v_8, v_12 = f64.Sort2(v_8, v_12)
+								}
+								{
+									v_9, v_13 = f64.Sort2(v_9, v_13)
+								}
+								{
+									v_10, v_14 = f64.Sort2(v_10, v_14)
+								}
+								{
+									v_11, v_15 = f64.Sort2(v_11, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+								{
+									v_10, v_12 = f64.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = f64.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_9, v_10 = f64.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = f64.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = f64.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = f64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = f64.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = f64.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = f64.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = f64.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = f64.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = f64.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = f64.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = f64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = f64.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = f64.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = f64.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = f64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = f64.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = f64.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = f64.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = f64.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = f64.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = f64.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = f64.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Merge8_8_3_2_plain   = kernel.Merge8
 	width_i8_Merge8_8_3_2_plain  = 8
 	levels_i8_Merge8_8_3_2_plain = 3
@@ -5985,7 +7618,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_plain] = apply_i8_Merge8_8_3_2_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_plain] = apply_i8_Merge8_8_3_2_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge8_8_3_2_plain] = apply_i8_Merge8_8_3_2_plain
+	}
 }
 
 func apply_i8_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
@@ -6117,7 +7754,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_plain] = apply_i16_Merge8_8_3_2_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_plain] = apply_i16_Merge8_8_3_2_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge8_8_3_2_plain] = apply_i16_Merge8_8_3_2_plain
+	}
 }
 
 func apply_i16_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
@@ -6249,7 +7890,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_plain] = apply_i32_Merge8_8_3_2_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_plain] = apply_i32_Merge8_8_3_2_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge8_8_3_2_plain] = apply_i32_Merge8_8_3_2_plain
+	}
 }
 
 func apply_i32_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
@@ -6381,7 +8026,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_plain] = apply_i64_Merge8_8_3_2_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_plain] = apply_i64_Merge8_8_3_2_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge8_8_3_2_plain] = apply_i64_Merge8_8_3_2_plain
+	}
 }
 
 func apply_i64_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
@@ -6504,6 +8153,142 @@ func apply_i64_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Merge8_8_3_2_plain   = kernel.Merge8
+	width_f64_Merge8_8_3_2_plain  = 8
+	levels_f64_Merge8_8_3_2_plain = 3
+	sorted_f64_Merge8_8_3_2_plain = 2
+
+	cleans_f64_Merge8_8_3_2_plain = sorted_f64_Merge8_8_3_2_plain / levels_f64_Merge8_8_3_2_plain * levels_f64_Merge8_8_3_2_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge8_8_3_2_plain] = apply_f64_Merge8_8_3_2_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge8_8_3_2_plain] = apply_f64_Merge8_8_3_2_plain
+	}
+}
+
+func apply_f64_Merge8_8_3_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Merge8_8_3_2_plain {
+			rows := (*[width_f64_Merge8_8_3_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 f64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_4 = f64.Sort2(v_0, v_4)
+								}
+								{
+									v_1, v_5 = f64.Sort2(v_1, v_5)
+								}
+								{
+									v_2, v_6 = f64.Sort2(v_2, v_6)
+								}
+								{
+									v_3, v_7 = f64.Sort2(v_3, v_7)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Merge16_16_4_3_plain   = kernel.Merge16
 	width_i8_Merge16_16_4_3_plain  = 16
 	levels_i8_Merge16_16_4_3_plain = 4
@@ -6513,7 +8298,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_plain] = apply_i8_Merge16_16_4_3_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_plain] = apply_i8_Merge16_16_4_3_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge16_16_4_3_plain] = apply_i8_Merge16_16_4_3_plain
+	}
 }
 
 func apply_i8_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
@@ -6746,7 +8535,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_plain] = apply_i16_Merge16_16_4_3_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_plain] = apply_i16_Merge16_16_4_3_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge16_16_4_3_plain] = apply_i16_Merge16_16_4_3_plain
+	}
 }
 
 func apply_i16_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
@@ -6979,7 +8772,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_plain] = apply_i32_Merge16_16_4_3_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_plain] = apply_i32_Merge16_16_4_3_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge16_16_4_3_plain] = apply_i32_Merge16_16_4_3_plain
+	}
 }
 
 func apply_i32_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
@@ -7212,7 +9009,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_plain] = apply_i64_Merge16_16_4_3_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_plain] = apply_i64_Merge16_16_4_3_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge16_16_4_3_plain] = apply_i64_Merge16_16_4_3_plain
+	}
 }
 
 func apply_i64_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
@@ -7436,6 +9237,243 @@ func apply_i64_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Merge16_16_4_3_plain   = kernel.Merge16
+	width_f64_Merge16_16_4_3_plain  = 16
+	levels_f64_Merge16_16_4_3_plain = 4
+	sorted_f64_Merge16_16_4_3_plain = 3
+
+	cleans_f64_Merge16_16_4_3_plain = sorted_f64_Merge16_16_4_3_plain / levels_f64_Merge16_16_4_3_plain * levels_f64_Merge16_16_4_3_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge16_16_4_3_plain] = apply_f64_Merge16_16_4_3_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge16_16_4_3_plain] = apply_f64_Merge16_16_4_3_plain
+	}
+}
+
+func apply_f64_Merge16_16_4_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Merge16_16_4_3_plain {
+			rows := (*[width_f64_Merge16_16_4_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = f64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = f64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = f64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = f64.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = f64.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = f64.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = f64.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = f64.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							switch {
+							default:
+								{
+									v_0, v_8 = f64.Sort2(v_0, v_8)
+								}
+								{
+									v_1, v_9 = f64.Sort2(v_1, v_9)
+								}
+								{
+									v_2, v_10 = f64.Sort2(v_2, v_10)
+								}
+								{
+									v_3, v_11 = f64.Sort2(v_3, v_11)
+								}
+								{
+									v_4, v_12 = f64.Sort2(v_4, v_12)
+								}
+								{
+									v_5, v_13 = f64.Sort2(v_5, v_13)
+								}
+								{
+									v_6, v_14 = f64.Sort2(v_6, v_14)
+								}
+								{
+									v_7, v_15 = f64.Sort2(v_7, v_15)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_4, v_8 = f64.Sort2(v_4, v_8)
+								}
+								{
+									v_5, v_9 = f64.Sort2(v_5, v_9)
+								}
+								{
+									v_6, v_10 = f64.Sort2(v_6, v_10)
+								}
+								{
+									v_7, v_11 = f64.Sort2(v_7, v_11)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_2, v_4 = f64.Sort2(v_2, v_4)
+								}
+								{
+									v_3, v_5 = f64.Sort2(v_3, v_5)
+								}
+								{
+									v_6, v_8 = f64.Sort2(v_6, v_8)
+								}
+								{
+									v_7, v_9 = f64.Sort2(v_7, v_9)
+								}
+								{
+									v_10, v_12 = f64.Sort2(v_10, v_12)
+								}
+								{
+									v_11, v_13 = f64.Sort2(v_11, v_13)
+								}
+							}
+						}
+						{
+							switch {
+							default:
+								{
+									v_1, v_2 = f64.Sort2(v_1, v_2)
+								}
+								{
+									v_3, v_4 = f64.Sort2(v_3, v_4)
+								}
+								{
+									v_5, v_6 = f64.Sort2(v_5, v_6)
+								}
+								{
+									v_7, v_8 = f64.Sort2(v_7, v_8)
+								}
+								{
+									v_9, v_10 = f64.Sort2(v_9, v_10)
+								}
+								{
+									v_11, v_12 = f64.Sort2(v_11, v_12)
+								}
+								{
+									v_13, v_14 = f64.Sort2(v_13, v_14)
+								}
+							}
+						}
+					}
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Clean4_4_2_2_plain   = kernel.Clean4
 	width_i8_Clean4_4_2_2_plain  = 4
 	levels_i8_Clean4_4_2_2_plain = 2
@@ -7445,7 +9483,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_plain] = apply_i8_Clean4_4_2_2_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_plain] = apply_i8_Clean4_4_2_2_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean4_4_2_2_plain] = apply_i8_Clean4_4_2_2_plain
+	}
 }
 
 func apply_i8_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
@@ -7528,7 +9570,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_plain] = apply_i16_Clean4_4_2_2_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_plain] = apply_i16_Clean4_4_2_2_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean4_4_2_2_plain] = apply_i16_Clean4_4_2_2_plain
+	}
 }
 
 func apply_i16_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
@@ -7611,7 +9657,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_plain] = apply_i32_Clean4_4_2_2_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_plain] = apply_i32_Clean4_4_2_2_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean4_4_2_2_plain] = apply_i32_Clean4_4_2_2_plain
+	}
 }
 
 func apply_i32_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
@@ -7694,7 +9744,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_plain] = apply_i64_Clean4_4_2_2_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_plain] = apply_i64_Clean4_4_2_2_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean4_4_2_2_plain] = apply_i64_Clean4_4_2_2_plain
+	}
 }
 
 func apply_i64_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
@@ -7768,6 +9822,93 @@ func apply_i64_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Clean4_4_2_2_plain   = kernel.Clean4
+	width_f64_Clean4_4_2_2_plain  = 4
+	levels_f64_Clean4_4_2_2_plain = 2
+	sorted_f64_Clean4_4_2_2_plain = 2
+
+	cleans_f64_Clean4_4_2_2_plain = sorted_f64_Clean4_4_2_2_plain / levels_f64_Clean4_4_2_2_plain * levels_f64_Clean4_4_2_2_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean4_4_2_2_plain] = apply_f64_Clean4_4_2_2_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean4_4_2_2_plain] = apply_f64_Clean4_4_2_2_plain
+	}
+}
+
+func apply_f64_Clean4_4_2_2_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Clean4_4_2_2_plain {
+			rows := (*[width_f64_Clean4_4_2_2_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3 f64.Vec
+			_, _, _, _ = v_0, v_1, v_2, v_3
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = f64.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = f64.Sort2(v_1, v_3)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = f64.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = f64.Sort2(v_2, v_3)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Clean8_8_3_3_plain   = kernel.Clean8
 	width_i8_Clean8_8_3_3_plain  = 8
 	levels_i8_Clean8_8_3_3_plain = 3
@@ -7777,7 +9918,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_plain] = apply_i8_Clean8_8_3_3_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_plain] = apply_i8_Clean8_8_3_3_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean8_8_3_3_plain] = apply_i8_Clean8_8_3_3_plain
+	}
 }
 
 func apply_i8_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
@@ -7913,7 +10058,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_plain] = apply_i16_Clean8_8_3_3_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_plain] = apply_i16_Clean8_8_3_3_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean8_8_3_3_plain] = apply_i16_Clean8_8_3_3_plain
+	}
 }
 
 func apply_i16_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
@@ -8049,7 +10198,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_plain] = apply_i32_Clean8_8_3_3_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_plain] = apply_i32_Clean8_8_3_3_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean8_8_3_3_plain] = apply_i32_Clean8_8_3_3_plain
+	}
 }
 
 func apply_i32_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
@@ -8185,7 +10338,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_plain] = apply_i64_Clean8_8_3_3_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_plain] = apply_i64_Clean8_8_3_3_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean8_8_3_3_plain] = apply_i64_Clean8_8_3_3_plain
+	}
 }
 
 func apply_i64_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
@@ -8312,6 +10469,146 @@ func apply_i64_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
 }
 
 const (
+	step_f64_Clean8_8_3_3_plain   = kernel.Clean8
+	width_f64_Clean8_8_3_3_plain  = 8
+	levels_f64_Clean8_8_3_3_plain = 3
+	sorted_f64_Clean8_8_3_3_plain = 3
+
+	cleans_f64_Clean8_8_3_3_plain = sorted_f64_Clean8_8_3_3_plain / levels_f64_Clean8_8_3_3_plain * levels_f64_Clean8_8_3_3_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean8_8_3_3_plain] = apply_f64_Clean8_8_3_3_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean8_8_3_3_plain] = apply_f64_Clean8_8_3_3_plain
+	}
+}
+
+func apply_f64_Clean8_8_3_3_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Clean8_8_3_3_plain {
+			rows := (*[width_f64_Clean8_8_3_3_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7 f64.Vec
+			_, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = f64.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = f64.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = f64.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = f64.Sort2(v_3, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = f64.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = f64.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = f64.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = f64.Sort2(v_5, v_7)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = f64.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = f64.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = f64.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = f64.Sort2(v_6, v_7)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+			}
+		}
+	}
+	f64.Leave()
+}
+
+const (
 	step_i8_Clean16_16_4_4_plain   = kernel.Clean16
 	width_i8_Clean16_16_4_4_plain  = 16
 	levels_i8_Clean16_16_4_4_plain = 4
@@ -8321,7 +10618,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_plain] = apply_i8_Clean16_16_4_4_plain
+	if i8.Type != dtype.Float64 {
+		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_plain] = apply_i8_Clean16_16_4_4_plain
+	} else if i8.Tier == kernel.AVX2 {
+		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean16_16_4_4_plain] = apply_i8_Clean16_16_4_4_plain
+	}
 }
 
 func apply_i8_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
@@ -8570,7 +10871,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_plain] = apply_i16_Clean16_16_4_4_plain
+	if i16.Type != dtype.Float64 {
+		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_plain] = apply_i16_Clean16_16_4_4_plain
+	} else if i16.Tier == kernel.AVX2 {
+		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean16_16_4_4_plain] = apply_i16_Clean16_16_4_4_plain
+	}
 }
 
 func apply_i16_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
@@ -8819,7 +11124,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_plain] = apply_i32_Clean16_16_4_4_plain
+	if i32.Type != dtype.Float64 {
+		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_plain] = apply_i32_Clean16_16_4_4_plain
+	} else if i32.Tier == kernel.AVX2 {
+		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean16_16_4_4_plain] = apply_i32_Clean16_16_4_4_plain
+	}
 }
 
 func apply_i32_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
@@ -9068,7 +11377,11 @@ const (
 )
 
 func init() {
-	kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_plain] = apply_i64_Clean16_16_4_4_plain
+	if i64.Type != dtype.Float64 {
+		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_plain] = apply_i64_Clean16_16_4_4_plain
+	} else if i64.Tier == kernel.AVX2 {
+		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean16_16_4_4_plain] = apply_i64_Clean16_16_4_4_plain
+	}
 }
 
 func apply_i64_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
@@ -9305,4 +11618,257 @@ func apply_i64_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
 		}
 	}
 	i64.Leave()
+}
+
+const (
+	step_f64_Clean16_16_4_4_plain   = kernel.Clean16
+	width_f64_Clean16_16_4_4_plain  = 16
+	levels_f64_Clean16_16_4_4_plain = 4
+	sorted_f64_Clean16_16_4_4_plain = 4
+
+	cleans_f64_Clean16_16_4_4_plain = sorted_f64_Clean16_16_4_4_plain / levels_f64_Clean16_16_4_4_plain * levels_f64_Clean16_16_4_4_plain
+)
+
+func init() {
+	if f64.Type != dtype.Float64 {
+		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean16_16_4_4_plain] = apply_f64_Clean16_16_4_4_plain
+	} else if f64.Tier == kernel.AVX2 {
+		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean16_16_4_4_plain] = apply_f64_Clean16_16_4_4_plain
+	}
+}
+
+func apply_f64_Clean16_16_4_4_plain(b *kernel.Block, offsets []uint16) {
+	pitch := (b.Rows + 1) * f64.Bytes
+	for group, end := b.Keys, unsafe.Add(b.Keys, b.Groups*pitch); group != end; group = unsafe.Add(group, pitch) {
+		for at := 0; at < len(offsets); at += width_f64_Clean16_16_4_4_plain {
+			rows := (*[width_f64_Clean16_16_4_4_plain]uint16)(unsafe.Pointer(&offsets[at]))
+			var v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15 f64.Vec
+			_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = v_0, v_1, v_2, v_3, v_4, v_5, v_6, v_7, v_8, v_9, v_10, v_11, v_12, v_13, v_14, v_15
+			switch {
+			default:
+				{
+					v_0 = f64.Load(unsafe.Add(group, rows[0]))
+				}
+				{
+					v_1 = f64.Load(unsafe.Add(group, rows[1]))
+				}
+				{
+					v_2 = f64.Load(unsafe.Add(group, rows[2]))
+				}
+				{
+					v_3 = f64.Load(unsafe.Add(group, rows[3]))
+				}
+				{
+					v_4 = f64.Load(unsafe.Add(group, rows[4]))
+				}
+				{
+					v_5 = f64.Load(unsafe.Add(group, rows[5]))
+				}
+				{
+					v_6 = f64.Load(unsafe.Add(group, rows[6]))
+				}
+				{
+					v_7 = f64.Load(unsafe.Add(group, rows[7]))
+				}
+				{
+					v_8 = f64.Load(unsafe.Add(group, rows[8]))
+				}
+				{
+					v_9 = f64.Load(unsafe.Add(group, rows[9]))
+				}
+				{
+					v_10 = f64.Load(unsafe.Add(group, rows[10]))
+				}
+				{
+					v_11 = f64.Load(unsafe.Add(group, rows[11]))
+				}
+				{
+					v_12 = f64.Load(unsafe.Add(group, rows[12]))
+				}
+				{
+					v_13 = f64.Load(unsafe.Add(group, rows[13]))
+				}
+				{
+					v_14 = f64.Load(unsafe.Add(group, rows[14]))
+				}
+				{
+					v_15 = f64.Load(unsafe.Add(group, rows[15]))
+				}
+			}
+			switch {
+			default:
+			}
+			switch {
+			default:
+				{
+					switch {
+					default:
+						{
+							v_0, v_8 = f64.Sort2(v_0, v_8)
+						}
+						{
+							v_1, v_9 = f64.Sort2(v_1, v_9)
+						}
+						{
+							v_2, v_10 = f64.Sort2(v_2, v_10)
+						}
+						{
+							v_3, v_11 = f64.Sort2(v_3, v_11)
+						}
+						{
+							v_4, v_12 = f64.Sort2(v_4, v_12)
+						}
+						{
+							v_5, v_13 = f64.Sort2(v_5, v_13)
+						}
+						{
+							v_6, v_14 = f64.Sort2(v_6, v_14)
+						}
+						{
+							v_7, v_15 = f64.Sort2(v_7, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_4 = f64.Sort2(v_0, v_4)
+						}
+						{
+							v_1, v_5 = f64.Sort2(v_1, v_5)
+						}
+						{
+							v_2, v_6 = f64.Sort2(v_2, v_6)
+						}
+						{
+							v_3, v_7 = f64.Sort2(v_3, v_7)
+						}
+						{
+							v_8, v_12 = f64.Sort2(v_8, v_12)
+						}
+						{
+							v_9, v_13 = f64.Sort2(v_9, v_13)
+						}
+						{
+							v_10, v_14 = f64.Sort2(v_10, v_14)
+						}
+						{
+							v_11, v_15 = f64.Sort2(v_11, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_2 = f64.Sort2(v_0, v_2)
+						}
+						{
+							v_1, v_3 = f64.Sort2(v_1, v_3)
+						}
+						{
+							v_4, v_6 = f64.Sort2(v_4, v_6)
+						}
+						{
+							v_5, v_7 = f64.Sort2(v_5, v_7)
+						}
+						{
+							v_8, v_10 = f64.Sort2(v_8, v_10)
+						}
+						{
+							v_9, v_11 = f64.Sort2(v_9, v_11)
+						}
+						{
+							v_12, v_14 = f64.Sort2(v_12, v_14)
+						}
+						{
+							v_13, v_15 = f64.Sort2(v_13, v_15)
+						}
+					}
+				}
+				{
+					switch {
+					default:
+						{
+							v_0, v_1 = f64.Sort2(v_0, v_1)
+						}
+						{
+							v_2, v_3 = f64.Sort2(v_2, v_3)
+						}
+						{
+							v_4, v_5 = f64.Sort2(v_4, v_5)
+						}
+						{
+							v_6, v_7 = f64.Sort2(v_6, v_7)
+						}
+						{
+							v_8, v_9 = f64.Sort2(v_8, v_9)
+						}
+						{
+							v_10, v_11 = f64.Sort2(v_10, v_11)
+						}
+						{
+							v_12, v_13 = f64.Sort2(v_12, v_13)
+						}
+						{
+							v_14, v_15 = f64.Sort2(v_14, v_15)
+						}
+					}
+				}
+			}
+			switch {
+			default:
+				{
+					f64.Store(unsafe.Add(group, rows[0]), v_0)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[1]), v_1)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[2]), v_2)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[3]), v_3)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[4]), v_4)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[5]), v_5)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[6]), v_6)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[7]), v_7)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[8]), v_8)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[9]), v_9)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[10]), v_10)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[11]), v_11)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[12]), v_12)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[13]), v_13)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[14]), v_14)
+				}
+				{
+					f64.Store(unsafe.Add(group, rows[15]), v_15)
+				}
+			}
+		}
+	}
+	f64.Leave()
 }

@@ -25,7 +25,7 @@ func vector(b *kernel.Block, group, row int) unsafe.Pointer {
 
 // Lanes past the tile's width hold whatever follows it. At worst that is taken for a NaN, which
 // only costs time.
-func load(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool) bool {
+func load(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kernel.Form) bool {
 	magnitude, invert, bias, last := splat(c.Magnitude), splat(c.Invert), splat(c.Bias), splat(c.Last)
 	nan, minusZero, zero := splat(c.NaN), splat(c.Zeros[0]), splat(c.Zeros[1])
 	pitch, span, truth := (b.Rows+1)*lane.Bytes, b.Groups*lane.Bytes, c.Truth
@@ -40,15 +40,21 @@ func load(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, tied bool
 			key := lane.Add(lane.Xor(lane.Xor(x, lane.Keep(lane.Greater(lane.Zero(), x), magnitude)), invert), bias)
 			isNaN := lane.Greater(key, last)
 			gaps = lane.Either(gaps, isNaN)
-			if tied {
+			if lane.Size == 8 && form == kernel.Floats {
+				key = x
+			} else if form == kernel.TiedKeys {
 				key = lane.Select(isNaN, nan, lane.Select(lane.Equal(key, minusZero), zero, key))
 			}
 			lane.Store(dst, key)
 			dst = unsafe.Add(dst, pitch)
 		}
 	}
+	greatest := lane.Splat(most)
+	if form == kernel.Floats {
+		greatest = splat(c.Last - c.Bias)
+	}
 	for group := range b.Groups {
-		lane.Store(vector(b, group, b.Rows), lane.Splat(most))
+		lane.Store(vector(b, group, b.Rows), greatest)
 	}
 	met := lane.Any(gaps)
 	lane.Leave()
@@ -65,12 +71,18 @@ func unload(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
 	lane.Leave()
 }
 
-func countNaN(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec) int {
-	last, greatest := splat(c.Last), lane.Zero()
+func countNaN(dst unsafe.Pointer, b *kernel.Block, c *kernel.Codec, form kernel.Form) int {
+	last, infinity, magnitude, greatest := splat(c.Last), splat(c.Last-c.Bias), splat(c.Magnitude), lane.Zero()
 	for group := range b.Groups {
 		var count lane.Vec
 		for p, end := vector(b, group, 0), vector(b, group, b.Rows); p != end; p = unsafe.Add(p, lane.Bytes) {
-			count = lane.Sub(count, lane.Ones(lane.Greater(lane.Load(p), last)))
+			x := lane.Load(p)
+			isNaN := lane.Greater(x, last)
+			if lane.Size == 8 && form == kernel.Floats {
+				isNaN = lane.Greater(lane.And(x, magnitude), infinity)
+				lane.Store(p, lane.Select(isNaN, infinity, x))
+			}
+			count = lane.Sub(count, lane.Ones(isNaN))
 		}
 		lane.Store(unsafe.Add(dst, group*lane.Bytes), count)
 		greatest = lane.Max(greatest, count)

@@ -1,23 +1,24 @@
 // Package network holds the small sorting networks from which larger ones are put together. Each
 // lane sorts a slice of its own.
 //
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Sort3 width=3 levels=2 sorted=0
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Sort4 width=4 levels=2 sorted=0
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Sort6 width=6 levels=3 sorted=0
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Sort8 width=8 levels=3 sorted=0
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Sort10 width=10 levels=4 sorted=0
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Sort12 width=12 levels=4 sorted=0
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Sort16 width=16 levels=4 sorted=0
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Merge8 width=8 levels=3 sorted=2
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Merge16 width=16 levels=4 sorted=3
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Clean4 width=4 levels=2 sorted=2
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Clean8 width=8 levels=3 sorted=3
-//lane:instances lane=i8,i16,i32,i64 step=kernel.Clean16 width=16 levels=4 sorted=4
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Sort3 width=3 levels=2 sorted=0
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Sort4 width=4 levels=2 sorted=0
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Sort6 width=6 levels=3 sorted=0
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Sort8 width=8 levels=3 sorted=0
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Sort10 width=10 levels=4 sorted=0
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Sort12 width=12 levels=4 sorted=0
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Sort16 width=16 levels=4 sorted=0
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Merge8 width=8 levels=3 sorted=2
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Merge16 width=16 levels=4 sorted=3
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Clean4 width=4 levels=2 sorted=2
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Clean8 width=8 levels=3 sorted=3
+//lane:instances lane=i8,i16,i32,i64,f64 step=kernel.Clean16 width=16 levels=4 sorted=4
 package network
 
 import (
 	"unsafe"
 
+	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 )
@@ -32,7 +33,13 @@ const (
 	cleans = sorted / levels * levels
 )
 
-func init() { kernel.Selection[lane.Tier].Lanes[lane.Size].Steps[step] = apply }
+func init() {
+	if lane.Type != dtype.Float64 {
+		kernel.Selection[lane.Tier].Lanes[lane.Size].Steps[step] = apply
+	} else if lane.Tier == kernel.AVX2 { // which has no minimum of int64
+		kernel.Selection[lane.Tier].FloatSteps[step] = apply
+	}
+}
 
 func apply(b *kernel.Block, offsets []uint16) {
 	pitch := (b.Rows + 1) * lane.Bytes

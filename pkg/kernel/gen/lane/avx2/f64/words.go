@@ -72,6 +72,8 @@ func Accumulate(sum, lost, x Vec) (Vec, Vec) {
 
 func roundingError(a, b, sum Vec) Vec { return a.Sub(sum.Sub(sum.Sub(a))).Add(b.Sub(sum.Sub(a))) }
 
+func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
+
 func Subtract(a, b Vec) Vec   { return a.Sub(b) }
 func Less(a, b Vec) Mask      { return b.Greater(a) }
 func LessEqual(a, b Vec) Mask { return a.LessEqual(b) }

@@ -65,6 +65,9 @@ func Accumulate(sum, lost, x Vec) (Vec, Vec) {
 
 func roundingError(a, b, sum Vec) Vec { return a - (sum - (sum - a)) + (b - (sum - a)) }
 
+// Sort2 returns the lesser and the greater of each pair of lanes.
+func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
+
 func Subtract(a, b Vec) Vec   { return a - b }
 func Multiply(a, b Vec) Vec   { return Vec(a * b) }
 func Negative(v Vec) Vec      { return -v }
