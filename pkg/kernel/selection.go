@@ -29,10 +29,15 @@ type Hits struct {
 	Count  int
 	// A hunt stops once Count passes Limit, which it may do by up to Overrun.
 	Limit int
+
+	Space [MaxSightings + 1][Slack + 8]byte // for Hunt to work in
 }
 
-// Overrun covers the keys that a hunt handles at once, and the whole vectors that it writes.
-const Overrun = 2 * Slack
+// MaxSightings is how many vectors a hunt tests before it takes out their hits.
+const MaxSightings = 64
+
+// Overrun is the lanes of two vectors: one of hits, and the rest of the last that is written.
+const Overrun = 2 * Slack / 4
 
 // RowLoops read a run of elements of one size, as keys of at least 4 bytes.
 type RowLoops struct {
@@ -46,6 +51,9 @@ type RowLoops struct {
 	// Hunt appends to hits, in order, the elements whose keys are from low to high inclusive. Their
 	// places count from origin. It returns how many elements it read, which is n unless hits fills up.
 	Hunt func(hits *Hits, src unsafe.Pointer, n, origin int, c *Codec, low, high int64, ahead *Ahead) int
+	// Deal copies in order the elements whose keys are below and above pivot, and counts both. The
+	// codec must ascend. It is nil for elements that are narrower than their keys.
+	Deal func(less, greater, src unsafe.Pointer, n int, c *Codec, pivot int64, ahead *Ahead) (int, int)
 	// Fold writes one vector for each depth vectors of the n keys: the least in each lane. depth is
 	// a power of two, and at least 4.
 	Fold  func(keys, src unsafe.Pointer, n, depth int, c *Codec, ahead *Ahead)
@@ -162,16 +170,13 @@ var Packings struct {
 	Of64 [16][8]uint32
 }
 
-// Iota32 and Iota64 count from 0 over four vectors.
+// Iota32 and Iota64 hold each lane's number.
 var (
-	Iota32 [Slack]int32
-	Iota64 [Slack]int64
+	Iota32 = [Slack / 4]int32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
+	Iota64 = [Slack / 8]int64{0, 1, 2, 3, 4, 5, 6, 7}
 )
 
 func init() {
-	for i := range Slack {
-		Iota32[i], Iota64[i] = int32(i), int64(i)
-	}
 	for set := range Packings.Of32 {
 		for rest, at := uint(set), 0; rest != 0; rest, at = rest&(rest-1), at+1 {
 			lane := uint32(bits.TrailingZeros(rest))

@@ -150,6 +150,8 @@ func (d *dealer) deal(w *worker, chunk, from, to int) error {
 	next, ends := d.next[chunk*d.classes():][:d.classes()], d.ends[chunk*d.classes():][:d.classes()]
 	return w.scan(d.s, d.s.byIndex, from, to, func(run unsafe.Pointer, at, n int) bool {
 		switch {
+		case !d.index && len(d.pivots) == 1 && w.rows.Deal != nil:
+			d.dealValues(w, run, n, next, ends)
 		case !d.index:
 			d.split(w, run, n, func(class int, keys unsafe.Pointer, n int) {
 				n = min(n, ends[class]-next[class])
@@ -163,6 +165,26 @@ func (d *dealer) deal(w *worker, chunk, from, to int) error {
 		}
 		return true
 	})
+}
+
+// dealValues is the usual case of one pivot, in one loop. Where it can, that writes to the output.
+func (d *dealer) dealValues(w *worker, run unsafe.Pointer, n int, next, ends []int) {
+	sides := [2]unsafe.Pointer{unsafe.Pointer(&w.piece.keys), unsafe.Pointer(&w.piece.places)}
+	for i := range sides {
+		if d.stride == w.size && ends[2*i]-next[2*i] >= n+kernel.Overrun {
+			sides[i] = unsafe.Add(d.out, next[2*i]*d.stride)
+		}
+	}
+	less, greater := w.rows.Deal(sides[0], sides[1], run, n, &w.codec, d.pivots[0], &w.ahead)
+	for class, count := range [...]int{less, n - less - greater, greater} {
+		count = min(count, ends[class]-next[class])
+		if dst := unsafe.Add(d.out, next[class]*d.stride); class == 1 {
+			d.putValues(w, class, nil, count, next[class], count)
+		} else if dst != sides[class/2] {
+			put(dst, d.stride, sides[class/2], count, w.size)
+		}
+		next[class] += count
+	}
 }
 
 // putValues writes n elements of a class at a place where there is room for that many or more.

@@ -140,6 +140,10 @@ func move(dst, src unsafe.Pointer, bytes int) { copy(tile.Bytes(dst, bytes), til
 
 // put writes n packed elements of a size to places stride bytes apart.
 func put(dst unsafe.Pointer, stride int, src unsafe.Pointer, n, size int) {
+	if stride == size {
+		move(dst, src, n*size)
+		return
+	}
 	to, from := tile.Run(dst, n, stride), tile.Run(src, n, size)
 	tile.Move(&to, &from, size)
 }

@@ -8,8 +8,8 @@ package vocabulary
 // AllLanes is the set of every lane.
 const AllLanes = 1<<Lanes - 1
 
-// Iota returns the numbers of the lanes of vector k of a run, for k up to 3.
-func Iota(k int) Vec { return *(*Vec)(unsafe.Pointer(&kernel.IotaWIDTH[k*Lanes])) }
+// Iota returns the number of each lane.
+func Iota() Vec { return *(*Vec)(unsafe.Pointer(&kernel.IotaWIDTH)) }
 
 //lane:for plain: i32 i64
 

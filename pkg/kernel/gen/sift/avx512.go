@@ -24,6 +24,9 @@ func init() {
 	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{
 		Encode: encode_i8_i32_avx512, Decode: decode_i8_i32_avx512, Sift: sift_i8_i32_avx512, Hunt: hunt_i8_i32_avx512, Fold: fold_i8_i32_avx512, Lanes: i32.Lanes,
 	}
+	if shift_i8_i32_avx512 == 0 {
+		kernel.Selection[i32.Tier].Rows[i8.Size].Deal = deal_i8_i32_avx512
+	}
 }
 
 func splat_i8_i32_avx512(x int64) i32.Vec { return archsimd.BroadcastInt32x16(i32.Elem(x)) }
@@ -84,7 +87,10 @@ const (
 
 type cut_i8_i32_avx512 struct{ at, below i32.Vec }
 
-const stretch_i8_i32_avx512 = kernel.AheadBytes / i8.Size
+const (
+	stretch_i8_i32_avx512     = kernel.AheadBytes / i8.Size
+	huntStretch_i8_i32_avx512 = min(stretch_i8_i32_avx512, kernel.MaxSightings*i32.Lanes)
+)
 
 func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i8_i32_avx512)(unsafe.Pointer(&s.Space)), s.Count)
@@ -320,199 +326,111 @@ func siftStretch_i8_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
+type sighting_i8_i32_avx512 struct {
+	keys  i32.Vec
+	first int
+}
+
 func hunt_i8_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i8_i32_avx512 {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i8_i32_avx512 {
+		if first%stretch_i8_i32_avx512 == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Invert), splat_i8_i32_avx512(c.Bias+offset), splat_i8_i32_avx512(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i8_i32_avx512, n); i < end; i += stride_i8_i32_avx512 {
-			var v_0, v_1, v_2, v_3 i32.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i8.Size), ^uint(0)
-			if i <= n-stride_i8_i32_avx512 {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := v_0.Greater(limit)
-				switch {
-				default:
-					{
-						outside = outside.And(v_1.Greater(limit))
-					}
-					{
-						outside = outside.And(v_2.Greater(limit))
-					}
-					{
-						outside = outside.And(v_3.Greater(limit))
-					}
-				}
-				if uint(outside.ToBits()) == i32.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i8_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i8_i32_avx512))
-						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := archsimd.BroadcastInt64x8(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i8_i32_avx512, n), list
+		for ; i <= end-stride_i8_i32_avx512; i += stride_i8_i32_avx512 {
+			p := unsafe.Add(src, i*i8.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-					i32.Compress(v_0, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[0*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_avx512)(listed).keys, (*sighting_i8_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 0*i32.Lanes, truth, magnitude, invert, bias), limit, i+0*i32.Lanes)
 				}
 				{
-					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-					i32.Compress(v_1, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[1*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_avx512)(listed).keys, (*sighting_i8_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 1*i32.Lanes, truth, magnitude, invert, bias), limit, i+1*i32.Lanes)
 				}
 				{
-					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-					i32.Compress(v_2, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[2*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_avx512)(listed).keys, (*sighting_i8_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 2*i32.Lanes, truth, magnitude, invert, bias), limit, i+2*i32.Lanes)
 				}
 				{
-					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-					i32.Compress(v_3, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[3*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_avx512)(listed).keys, (*sighting_i8_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 3*i32.Lanes, truth, magnitude, invert, bias), limit, i+3*i32.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i8_i32_avx512, n)
+		}
+		for ; i < end; i += i32.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+				(*sighting_i8_i32_avx512)(listed).keys, (*sighting_i8_i32_avx512)(listed).first = v, first
+				return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_avx512{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+				return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, i, truth, magnitude).Xor(invert).Add(bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i8_i32_avx512{})) {
+			v, at := (*sighting_i8_i32_avx512)(p).keys, (*sighting_i8_i32_avx512)(p).first
+			set := uint(v.Greater(limit).ToBits()) ^ i32.AllLanes
+			if left := n - at; left < i32.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+			lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+			start := archsimd.BroadcastInt64x8(int64(origin + at))
+			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
+			if i32.Lanes > i64.Lanes {
+				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i32.Lanes, n)
 				break
 			}
 		}
@@ -665,6 +583,32 @@ func fold_i8_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 	archsimd.ClearAVXUpperBits()
 }
 
+func deal_i8_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i8_i32_avx512 {
+		ahead.Step()
+		magnitude, bias, middle := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Bias), splat_i8_i32_avx512(pivot)
+		for i, end := first, min(first+stretch_i8_i32_avx512, n); i < end; i += i32.Lanes {
+			x, v := i8.LoadKey(unsafe.Add(src, i*i8.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, false, magnitude).Add(bias)
+			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+			if live := n - i; live < i32.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i32.Compress(x, under).StoreArray((*[i32.Lanes]i32.Elem)(left))
+			i32.Compress(x, over).StoreArray((*[i32.Lanes]i32.Elem)(right))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
 const (
 	most_i16_i32_avx512  = 1<<(8*i32.Size-1) - 1
 	shift_i16_i32_avx512 = 8 * (i32.Size - i16.Size)
@@ -673,6 +617,9 @@ const (
 func init() {
 	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{
 		Encode: encode_i16_i32_avx512, Decode: decode_i16_i32_avx512, Sift: sift_i16_i32_avx512, Hunt: hunt_i16_i32_avx512, Fold: fold_i16_i32_avx512, Lanes: i32.Lanes,
+	}
+	if shift_i16_i32_avx512 == 0 {
+		kernel.Selection[i32.Tier].Rows[i16.Size].Deal = deal_i16_i32_avx512
 	}
 }
 
@@ -734,7 +681,10 @@ const (
 
 type cut_i16_i32_avx512 struct{ at, below i32.Vec }
 
-const stretch_i16_i32_avx512 = kernel.AheadBytes / i16.Size
+const (
+	stretch_i16_i32_avx512     = kernel.AheadBytes / i16.Size
+	huntStretch_i16_i32_avx512 = min(stretch_i16_i32_avx512, kernel.MaxSightings*i32.Lanes)
+)
 
 func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i16_i32_avx512)(unsafe.Pointer(&s.Space)), s.Count)
@@ -970,199 +920,111 @@ func siftStretch_i16_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec,
 	return out
 }
 
+type sighting_i16_i32_avx512 struct {
+	keys  i32.Vec
+	first int
+}
+
 func hunt_i16_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i16_i32_avx512 {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i16_i32_avx512 {
+		if first%stretch_i16_i32_avx512 == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Invert), splat_i16_i32_avx512(c.Bias+offset), splat_i16_i32_avx512(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i16_i32_avx512, n); i < end; i += stride_i16_i32_avx512 {
-			var v_0, v_1, v_2, v_3 i32.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i16.Size), ^uint(0)
-			if i <= n-stride_i16_i32_avx512 {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := v_0.Greater(limit)
-				switch {
-				default:
-					{
-						outside = outside.And(v_1.Greater(limit))
-					}
-					{
-						outside = outside.And(v_2.Greater(limit))
-					}
-					{
-						outside = outside.And(v_3.Greater(limit))
-					}
-				}
-				if uint(outside.ToBits()) == i32.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i16_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i16_i32_avx512))
-						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := archsimd.BroadcastInt64x8(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i16_i32_avx512, n), list
+		for ; i <= end-stride_i16_i32_avx512; i += stride_i16_i32_avx512 {
+			p := unsafe.Add(src, i*i16.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-					i32.Compress(v_0, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[0*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_avx512)(listed).keys, (*sighting_i16_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 0*i32.Lanes, truth, magnitude, invert, bias), limit, i+0*i32.Lanes)
 				}
 				{
-					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-					i32.Compress(v_1, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[1*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_avx512)(listed).keys, (*sighting_i16_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 1*i32.Lanes, truth, magnitude, invert, bias), limit, i+1*i32.Lanes)
 				}
 				{
-					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-					i32.Compress(v_2, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[2*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_avx512)(listed).keys, (*sighting_i16_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 2*i32.Lanes, truth, magnitude, invert, bias), limit, i+2*i32.Lanes)
 				}
 				{
-					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-					i32.Compress(v_3, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[3*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_avx512)(listed).keys, (*sighting_i16_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 3*i32.Lanes, truth, magnitude, invert, bias), limit, i+3*i32.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i16_i32_avx512, n)
+		}
+		for ; i < end; i += i32.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+				(*sighting_i16_i32_avx512)(listed).keys, (*sighting_i16_i32_avx512)(listed).first = v, first
+				return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_avx512{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+				return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, i, truth, magnitude).Xor(invert).Add(bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i16_i32_avx512{})) {
+			v, at := (*sighting_i16_i32_avx512)(p).keys, (*sighting_i16_i32_avx512)(p).first
+			set := uint(v.Greater(limit).ToBits()) ^ i32.AllLanes
+			if left := n - at; left < i32.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+			lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+			start := archsimd.BroadcastInt64x8(int64(origin + at))
+			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
+			if i32.Lanes > i64.Lanes {
+				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i32.Lanes, n)
 				break
 			}
 		}
@@ -1315,6 +1177,32 @@ func fold_i16_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 	archsimd.ClearAVXUpperBits()
 }
 
+func deal_i16_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i16_i32_avx512 {
+		ahead.Step()
+		magnitude, bias, middle := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Bias), splat_i16_i32_avx512(pivot)
+		for i, end := first, min(first+stretch_i16_i32_avx512, n); i < end; i += i32.Lanes {
+			x, v := i16.LoadKey(unsafe.Add(src, i*i16.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, false, magnitude).Add(bias)
+			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+			if live := n - i; live < i32.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i32.Compress(x, under).StoreArray((*[i32.Lanes]i32.Elem)(left))
+			i32.Compress(x, over).StoreArray((*[i32.Lanes]i32.Elem)(right))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
 const (
 	most_i32_i32_avx512  = 1<<(8*i32.Size-1) - 1
 	shift_i32_i32_avx512 = 8 * (i32.Size - i32.Size)
@@ -1323,6 +1211,9 @@ const (
 func init() {
 	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{
 		Encode: encode_i32_i32_avx512, Decode: decode_i32_i32_avx512, Sift: sift_i32_i32_avx512, Hunt: hunt_i32_i32_avx512, Fold: fold_i32_i32_avx512, Lanes: i32.Lanes,
+	}
+	if shift_i32_i32_avx512 == 0 {
+		kernel.Selection[i32.Tier].Rows[i32.Size].Deal = deal_i32_i32_avx512
 	}
 }
 
@@ -1384,7 +1275,10 @@ const (
 
 type cut_i32_i32_avx512 struct{ at, below i32.Vec }
 
-const stretch_i32_i32_avx512 = kernel.AheadBytes / i32.Size
+const (
+	stretch_i32_i32_avx512     = kernel.AheadBytes / i32.Size
+	huntStretch_i32_i32_avx512 = min(stretch_i32_i32_avx512, kernel.MaxSightings*i32.Lanes)
+)
 
 func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i32_i32_avx512)(unsafe.Pointer(&s.Space)), s.Count)
@@ -1620,199 +1514,111 @@ func siftStretch_i32_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec,
 	return out
 }
 
+type sighting_i32_i32_avx512 struct {
+	keys  i32.Vec
+	first int
+}
+
 func hunt_i32_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i32_i32_avx512 {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i32_i32_avx512 {
+		if first%stretch_i32_i32_avx512 == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Invert), splat_i32_i32_avx512(c.Bias+offset), splat_i32_i32_avx512(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i32_i32_avx512, n); i < end; i += stride_i32_i32_avx512 {
-			var v_0, v_1, v_2, v_3 i32.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i32.Size), ^uint(0)
-			if i <= n-stride_i32_i32_avx512 {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := v_0.Greater(limit)
-				switch {
-				default:
-					{
-						outside = outside.And(v_1.Greater(limit))
-					}
-					{
-						outside = outside.And(v_2.Greater(limit))
-					}
-					{
-						outside = outside.And(v_3.Greater(limit))
-					}
-				}
-				if uint(outside.ToBits()) == i32.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt32x16(most_i32_i32_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i32.Prefix(n-i), archsimd.BroadcastInt32x16(most_i32_i32_avx512))
-						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := archsimd.BroadcastInt64x8(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i32_i32_avx512, n), list
+		for ; i <= end-stride_i32_i32_avx512; i += stride_i32_i32_avx512 {
+			p := unsafe.Add(src, i*i32.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-					i32.Compress(v_0, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[0*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_avx512)(listed).keys, (*sighting_i32_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 0*i32.Lanes, truth, magnitude, invert, bias), limit, i+0*i32.Lanes)
 				}
 				{
-					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-					i32.Compress(v_1, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[1*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_avx512)(listed).keys, (*sighting_i32_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 1*i32.Lanes, truth, magnitude, invert, bias), limit, i+1*i32.Lanes)
 				}
 				{
-					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-					i32.Compress(v_2, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[2*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_avx512)(listed).keys, (*sighting_i32_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 2*i32.Lanes, truth, magnitude, invert, bias), limit, i+2*i32.Lanes)
 				}
 				{
-					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-					i32.Compress(v_3, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-					lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32[3*i32.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i32.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_avx512)(listed).keys, (*sighting_i32_i32_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 3*i32.Lanes, truth, magnitude, invert, bias), limit, i+3*i32.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i32_i32_avx512, n)
+		}
+		for ; i < end; i += i32.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+				(*sighting_i32_i32_avx512)(listed).keys, (*sighting_i32_i32_avx512)(listed).first = v, first
+				return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_avx512{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+				return func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, i, truth, magnitude).Xor(invert).Add(bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i32_i32_avx512{})) {
+			v, at := (*sighting_i32_i32_avx512)(p).keys, (*sighting_i32_i32_avx512)(p).first
+			set := uint(v.Greater(limit).ToBits()) ^ i32.AllLanes
+			if left := n - at; left < i32.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
+			lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+			start := archsimd.BroadcastInt64x8(int64(origin + at))
+			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
+			if i32.Lanes > i64.Lanes {
+				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i32.Lanes, n)
 				break
 			}
 		}
@@ -1965,6 +1771,32 @@ func fold_i32_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 	archsimd.ClearAVXUpperBits()
 }
 
+func deal_i32_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i32_i32_avx512 {
+		ahead.Step()
+		magnitude, bias, middle := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Bias), splat_i32_i32_avx512(pivot)
+		for i, end := first, min(first+stretch_i32_i32_avx512, n); i < end; i += i32.Lanes {
+			x, v := i32.LoadKey(unsafe.Add(src, i*i32.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, false, magnitude).Add(bias)
+			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+			if live := n - i; live < i32.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i32.Compress(x, under).StoreArray((*[i32.Lanes]i32.Elem)(left))
+			i32.Compress(x, over).StoreArray((*[i32.Lanes]i32.Elem)(right))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
 const (
 	most_i64_i64_avx512  = 1<<(8*i64.Size-1) - 1
 	shift_i64_i64_avx512 = 8 * (i64.Size - i64.Size)
@@ -1973,6 +1805,9 @@ const (
 func init() {
 	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{
 		Encode: encode_i64_i64_avx512, Decode: decode_i64_i64_avx512, Sift: sift_i64_i64_avx512, Hunt: hunt_i64_i64_avx512, Fold: fold_i64_i64_avx512, Lanes: i64.Lanes,
+	}
+	if shift_i64_i64_avx512 == 0 {
+		kernel.Selection[i64.Tier].Rows[i64.Size].Deal = deal_i64_i64_avx512
 	}
 }
 
@@ -2034,7 +1869,10 @@ const (
 
 type cut_i64_i64_avx512 struct{ at, below i64.Vec }
 
-const stretch_i64_i64_avx512 = kernel.AheadBytes / i64.Size
+const (
+	stretch_i64_i64_avx512     = kernel.AheadBytes / i64.Size
+	huntStretch_i64_i64_avx512 = min(stretch_i64_i64_avx512, kernel.MaxSightings*i64.Lanes)
+)
 
 func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i64_i64_avx512)(unsafe.Pointer(&s.Space)), s.Count)
@@ -2270,199 +2108,111 @@ func siftStretch_i64_i64_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec,
 	return out
 }
 
+type sighting_i64_i64_avx512 struct {
+	keys  i64.Vec
+	first int
+}
+
 func hunt_i64_i64_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i64_i64_avx512 {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i64_i64_avx512 {
+		if first%stretch_i64_i64_avx512 == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Invert), splat_i64_i64_avx512(c.Bias+offset), splat_i64_i64_avx512(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i64_i64_avx512, n); i < end; i += stride_i64_i64_avx512 {
-			var v_0, v_1, v_2, v_3 i64.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i64.Size), ^uint(0)
-			if i <= n-stride_i64_i64_avx512 {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 0*i64.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 1*i64.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 2*i64.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-								}
-								return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-							}(src, i, truth, magnitude).Xor(invert).Add(bias)
-						}(p, 3*i64.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := v_0.Greater(limit)
-				switch {
-				default:
-					{
-						outside = outside.And(v_1.Greater(limit))
-					}
-					{
-						outside = outside.And(v_2.Greater(limit))
-					}
-					{
-						outside = outside.And(v_3.Greater(limit))
-					}
-				}
-				if uint(outside.ToBits()) == i64.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-						}(p, 0*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-						}(p, 1*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-						}(p, 2*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return archsimd.BroadcastInt64x8(most_i64_i64_avx512)
-							}
-							return func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-									}
-									return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-								}(src, i, truth, magnitude).Xor(invert).Add(bias)
-							}(src, i, truth, magnitude, invert, bias).IfElse(i64.Prefix(n-i), archsimd.BroadcastInt64x8(most_i64_i64_avx512))
-						}(p, 3*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := archsimd.BroadcastInt64x8(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i64_i64_avx512, n), list
+		for ; i <= end-stride_i64_i64_avx512; i += stride_i64_i64_avx512 {
+			p := unsafe.Add(src, i*i64.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i64.Lanes) & i64.AllLanes &^ uint(v_0.Greater(limit).ToBits())
-					i64.Compress(v_0, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[0*i64.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i64.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_avx512)(listed).keys, (*sighting_i64_i64_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 0*i64.Lanes, truth, magnitude, invert, bias), limit, i+0*i64.Lanes)
 				}
 				{
-					set := live >> (1 * i64.Lanes) & i64.AllLanes &^ uint(v_1.Greater(limit).ToBits())
-					i64.Compress(v_1, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[1*i64.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i64.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_avx512)(listed).keys, (*sighting_i64_i64_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 1*i64.Lanes, truth, magnitude, invert, bias), limit, i+1*i64.Lanes)
 				}
 				{
-					set := live >> (2 * i64.Lanes) & i64.AllLanes &^ uint(v_2.Greater(limit).ToBits())
-					i64.Compress(v_2, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[2*i64.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i64.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_avx512)(listed).keys, (*sighting_i64_i64_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 2*i64.Lanes, truth, magnitude, invert, bias), limit, i+2*i64.Lanes)
 				}
 				{
-					set := live >> (3 * i64.Lanes) & i64.AllLanes &^ uint(v_3.Greater(limit).ToBits())
-					i64.Compress(v_3, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-					lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64[3*i64.Lanes]))), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
-					if i64.Lanes > i64.Lanes {
-						upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_avx512)(listed).keys, (*sighting_i64_i64_avx512)(listed).first = v, first
+						return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_avx512{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+							}
+							return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+						}(src, i, truth, magnitude).Xor(invert).Add(bias)
+					}(p, 3*i64.Lanes, truth, magnitude, invert, bias), limit, i+3*i64.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i64_i64_avx512, n)
+		}
+		for ; i < end; i += i64.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+				(*sighting_i64_i64_avx512)(listed).keys, (*sighting_i64_i64_avx512)(listed).first = v, first
+				return unsafe.Add(listed, (int(uint(v.Greater(limit).ToBits()))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_avx512{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+				return func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+				}(src, i, truth, magnitude).Xor(invert).Add(bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i64_i64_avx512{})) {
+			v, at := (*sighting_i64_i64_avx512)(p).keys, (*sighting_i64_i64_avx512)(p).first
+			set := uint(v.Greater(limit).ToBits()) ^ i64.AllLanes
+			if left := n - at; left < i64.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
+			lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64))), set))
+			start := archsimd.BroadcastInt64x8(int64(origin + at))
+			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
+			if i64.Lanes > i64.Lanes {
+				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i64.Lanes, n)
 				break
 			}
 		}
@@ -2613,4 +2363,30 @@ func fold_i64_i64_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func deal_i64_i64_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i64_i64_avx512 {
+		ahead.Step()
+		magnitude, bias, middle := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Bias), splat_i64_i64_avx512(pivot)
+		for i, end := first, min(first+stretch_i64_i64_avx512, n); i < end; i += i64.Lanes {
+			x, v := i64.LoadKey(unsafe.Add(src, i*i64.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+			}(src, i, false, magnitude).Add(bias)
+			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+			if live := n - i; live < i64.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i64.Compress(x, under).StoreArray((*[i64.Lanes]i64.Elem)(left))
+			i64.Compress(x, over).StoreArray((*[i64.Lanes]i64.Elem)(right))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i64.Size), unsafe.Add(right, bits.OnesCount(over)*i64.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / i64.Size), int((uintptr(right) - uintptr(greater)) / i64.Size)
 }

@@ -21,6 +21,9 @@ func init() {
 	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{
 		Encode: encode_i8_i32_plain, Decode: decode_i8_i32_plain, Sift: sift_i8_i32_plain, Hunt: hunt_i8_i32_plain, Fold: fold_i8_i32_plain, Lanes: i32.Lanes,
 	}
+	if shift_i8_i32_plain == 0 {
+		kernel.Selection[i32.Tier].Rows[i8.Size].Deal = deal_i8_i32_plain
+	}
 }
 
 func splat_i8_i32_plain(x int64) i32.Vec { return i32.Splat(i32.Elem(x)) }
@@ -81,7 +84,10 @@ const (
 
 type cut_i8_i32_plain struct{ at, below i32.Vec }
 
-const stretch_i8_i32_plain = kernel.AheadBytes / i8.Size
+const (
+	stretch_i8_i32_plain     = kernel.AheadBytes / i8.Size
+	huntStretch_i8_i32_plain = min(stretch_i8_i32_plain, kernel.MaxSightings*i32.Lanes)
+)
 
 func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i8_i32_plain)(unsafe.Pointer(&s.Space)), s.Count)
@@ -317,199 +323,111 @@ func siftStretch_i8_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, e
 	return out
 }
 
+type sighting_i8_i32_plain struct {
+	keys  i32.Vec
+	first int
+}
+
 func hunt_i8_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i8_i32_plain {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i8_i32_plain {
+		if first%stretch_i8_i32_plain == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Invert), splat_i8_i32_plain(c.Bias+offset), splat_i8_i32_plain(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i8_i32_plain, n); i < end; i += stride_i8_i32_plain {
-			var v_0, v_1, v_2, v_3 i32.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i8.Size), ^uint(0)
-			if i <= n-stride_i8_i32_plain {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-								if i8.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := i32.Greater(v_0, limit)
-				switch {
-				default:
-					{
-						outside = i32.Both(outside, i32.Greater(v_1, limit))
-					}
-					{
-						outside = i32.Both(outside, i32.Greater(v_2, limit))
-					}
-					{
-						outside = i32.Both(outside, i32.Greater(v_3, limit))
-					}
-				}
-				if i32.Bits(outside) == i32.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i8_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i8_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i8_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i8_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-									if i8.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i8_i32_plain))
-						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := i64.Splat(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i8_i32_plain, n), list
+		for ; i <= end-stride_i8_i32_plain; i += stride_i8_i32_plain {
+			p := unsafe.Add(src, i*i8.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_0, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(0), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_plain)(listed).keys, (*sighting_i8_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 0*i32.Lanes, truth, magnitude, invert, bias), limit, i+0*i32.Lanes)
 				}
 				{
-					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_1, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(1), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_plain)(listed).keys, (*sighting_i8_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 1*i32.Lanes, truth, magnitude, invert, bias), limit, i+1*i32.Lanes)
 				}
 				{
-					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_2, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(2), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_plain)(listed).keys, (*sighting_i8_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 2*i32.Lanes, truth, magnitude, invert, bias), limit, i+2*i32.Lanes)
 				}
 				{
-					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_3, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(3), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i8_i32_plain)(listed).keys, (*sighting_i8_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+							if i8.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 3*i32.Lanes, truth, magnitude, invert, bias), limit, i+3*i32.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i8_i32_plain, n)
+		}
+		for ; i < end; i += i32.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+				(*sighting_i8_i32_plain)(listed).keys, (*sighting_i8_i32_plain)(listed).first = v, first
+				return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i8_i32_plain{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+				return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, i, truth, magnitude), invert), bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i8_i32_plain{})) {
+			v, at := (*sighting_i8_i32_plain)(p).keys, (*sighting_i8_i32_plain)(p).first
+			set := i32.Bits(i32.Greater(v, limit)) ^ i32.AllLanes
+			if left := n - at; left < i32.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v, set))
+			lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+			start := i64.Splat(int64(origin + at))
+			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
+			if i32.Lanes > i64.Lanes {
+				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i32.Lanes, n)
 				break
 			}
 		}
@@ -662,6 +580,32 @@ func fold_i8_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, 
 	i32.Leave()
 }
 
+func deal_i8_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i8_i32_plain {
+		ahead.Step()
+		magnitude, bias, middle := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Bias), splat_i8_i32_plain(pivot)
+		for i, end := first, min(first+stretch_i8_i32_plain, n); i < end; i += i32.Lanes {
+			x, v := i8.LoadKey(unsafe.Add(src, i*i8.Size)), i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, false, magnitude), bias)
+			under, over := i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+			if live := n - i; live < i32.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i32.Store(left, i32.Compress(x, under))
+			i32.Store(right, i32.Compress(x, over))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	i32.Leave()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
 const (
 	most_i16_i32_plain  = 1<<(8*i32.Size-1) - 1
 	shift_i16_i32_plain = 8 * (i32.Size - i16.Size)
@@ -670,6 +614,9 @@ const (
 func init() {
 	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{
 		Encode: encode_i16_i32_plain, Decode: decode_i16_i32_plain, Sift: sift_i16_i32_plain, Hunt: hunt_i16_i32_plain, Fold: fold_i16_i32_plain, Lanes: i32.Lanes,
+	}
+	if shift_i16_i32_plain == 0 {
+		kernel.Selection[i32.Tier].Rows[i16.Size].Deal = deal_i16_i32_plain
 	}
 }
 
@@ -731,7 +678,10 @@ const (
 
 type cut_i16_i32_plain struct{ at, below i32.Vec }
 
-const stretch_i16_i32_plain = kernel.AheadBytes / i16.Size
+const (
+	stretch_i16_i32_plain     = kernel.AheadBytes / i16.Size
+	huntStretch_i16_i32_plain = min(stretch_i16_i32_plain, kernel.MaxSightings*i32.Lanes)
+)
 
 func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i16_i32_plain)(unsafe.Pointer(&s.Space)), s.Count)
@@ -967,199 +917,111 @@ func siftStretch_i16_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
+type sighting_i16_i32_plain struct {
+	keys  i32.Vec
+	first int
+}
+
 func hunt_i16_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i16_i32_plain {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i16_i32_plain {
+		if first%stretch_i16_i32_plain == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Invert), splat_i16_i32_plain(c.Bias+offset), splat_i16_i32_plain(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i16_i32_plain, n); i < end; i += stride_i16_i32_plain {
-			var v_0, v_1, v_2, v_3 i32.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i16.Size), ^uint(0)
-			if i <= n-stride_i16_i32_plain {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-								if i16.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := i32.Greater(v_0, limit)
-				switch {
-				default:
-					{
-						outside = i32.Both(outside, i32.Greater(v_1, limit))
-					}
-					{
-						outside = i32.Both(outside, i32.Greater(v_2, limit))
-					}
-					{
-						outside = i32.Both(outside, i32.Greater(v_3, limit))
-					}
-				}
-				if i32.Bits(outside) == i32.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i16_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i16_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i16_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i16_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-									if i16.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i16_i32_plain))
-						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := i64.Splat(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i16_i32_plain, n), list
+		for ; i <= end-stride_i16_i32_plain; i += stride_i16_i32_plain {
+			p := unsafe.Add(src, i*i16.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_0, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(0), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_plain)(listed).keys, (*sighting_i16_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 0*i32.Lanes, truth, magnitude, invert, bias), limit, i+0*i32.Lanes)
 				}
 				{
-					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_1, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(1), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_plain)(listed).keys, (*sighting_i16_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 1*i32.Lanes, truth, magnitude, invert, bias), limit, i+1*i32.Lanes)
 				}
 				{
-					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_2, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(2), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_plain)(listed).keys, (*sighting_i16_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 2*i32.Lanes, truth, magnitude, invert, bias), limit, i+2*i32.Lanes)
 				}
 				{
-					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_3, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(3), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i16_i32_plain)(listed).keys, (*sighting_i16_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+							if i16.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 3*i32.Lanes, truth, magnitude, invert, bias), limit, i+3*i32.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i16_i32_plain, n)
+		}
+		for ; i < end; i += i32.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+				(*sighting_i16_i32_plain)(listed).keys, (*sighting_i16_i32_plain)(listed).first = v, first
+				return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i16_i32_plain{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+				return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, i, truth, magnitude), invert), bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i16_i32_plain{})) {
+			v, at := (*sighting_i16_i32_plain)(p).keys, (*sighting_i16_i32_plain)(p).first
+			set := i32.Bits(i32.Greater(v, limit)) ^ i32.AllLanes
+			if left := n - at; left < i32.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v, set))
+			lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+			start := i64.Splat(int64(origin + at))
+			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
+			if i32.Lanes > i64.Lanes {
+				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i32.Lanes, n)
 				break
 			}
 		}
@@ -1312,6 +1174,32 @@ func fold_i16_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 	i32.Leave()
 }
 
+func deal_i16_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i16_i32_plain {
+		ahead.Step()
+		magnitude, bias, middle := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Bias), splat_i16_i32_plain(pivot)
+		for i, end := first, min(first+stretch_i16_i32_plain, n); i < end; i += i32.Lanes {
+			x, v := i16.LoadKey(unsafe.Add(src, i*i16.Size)), i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, false, magnitude), bias)
+			under, over := i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+			if live := n - i; live < i32.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i32.Store(left, i32.Compress(x, under))
+			i32.Store(right, i32.Compress(x, over))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	i32.Leave()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
 const (
 	most_i32_i32_plain  = 1<<(8*i32.Size-1) - 1
 	shift_i32_i32_plain = 8 * (i32.Size - i32.Size)
@@ -1320,6 +1208,9 @@ const (
 func init() {
 	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{
 		Encode: encode_i32_i32_plain, Decode: decode_i32_i32_plain, Sift: sift_i32_i32_plain, Hunt: hunt_i32_i32_plain, Fold: fold_i32_i32_plain, Lanes: i32.Lanes,
+	}
+	if shift_i32_i32_plain == 0 {
+		kernel.Selection[i32.Tier].Rows[i32.Size].Deal = deal_i32_i32_plain
 	}
 }
 
@@ -1381,7 +1272,10 @@ const (
 
 type cut_i32_i32_plain struct{ at, below i32.Vec }
 
-const stretch_i32_i32_plain = kernel.AheadBytes / i32.Size
+const (
+	stretch_i32_i32_plain     = kernel.AheadBytes / i32.Size
+	huntStretch_i32_i32_plain = min(stretch_i32_i32_plain, kernel.MaxSightings*i32.Lanes)
+)
 
 func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i32_i32_plain)(unsafe.Pointer(&s.Space)), s.Count)
@@ -1617,199 +1511,111 @@ func siftStretch_i32_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
+type sighting_i32_i32_plain struct {
+	keys  i32.Vec
+	first int
+}
+
 func hunt_i32_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i32_i32_plain {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i32_i32_plain {
+		if first%stretch_i32_i32_plain == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Invert), splat_i32_i32_plain(c.Bias+offset), splat_i32_i32_plain(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i32_i32_plain, n); i < end; i += stride_i32_i32_plain {
-			var v_0, v_1, v_2, v_3 i32.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i32.Size), ^uint(0)
-			if i <= n-stride_i32_i32_plain {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 0*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 1*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 2*i32.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-								x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-								if i32.Size == 1 && truth {
-									x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-								}
-								return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 3*i32.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := i32.Greater(v_0, limit)
-				switch {
-				default:
-					{
-						outside = i32.Both(outside, i32.Greater(v_1, limit))
-					}
-					{
-						outside = i32.Both(outside, i32.Greater(v_2, limit))
-					}
-					{
-						outside = i32.Both(outside, i32.Greater(v_3, limit))
-					}
-				}
-				if i32.Bits(outside) == i32.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i32_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-						}(p, 0*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i32_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-						}(p, 1*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i32_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-						}(p, 2*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-							if i >= n {
-								return i32.Splat(most_i32_i32_plain)
-							}
-							return i32.Select(i32.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
-								return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-									x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-									if i32.Size == 1 && truth {
-										x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
-									}
-									return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i32.Splat(most_i32_i32_plain))
-						}(p, 3*i32.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := i64.Splat(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i32_i32_plain, n), list
+		for ; i <= end-stride_i32_i32_plain; i += stride_i32_i32_plain {
+			p := unsafe.Add(src, i*i32.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_0, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_0, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(0), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_plain)(listed).keys, (*sighting_i32_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 0*i32.Lanes, truth, magnitude, invert, bias), limit, i+0*i32.Lanes)
 				}
 				{
-					set := live >> (1 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_1, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_1, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(1), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_plain)(listed).keys, (*sighting_i32_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 1*i32.Lanes, truth, magnitude, invert, bias), limit, i+1*i32.Lanes)
 				}
 				{
-					set := live >> (2 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_2, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_2, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(2), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_plain)(listed).keys, (*sighting_i32_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 2*i32.Lanes, truth, magnitude, invert, bias), limit, i+2*i32.Lanes)
 				}
 				{
-					set := live >> (3 * i32.Lanes) & i32.AllLanes &^ i32.Bits(i32.Greater(v_3, limit))
-					i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v_3, set))
-					lower, upper := i32.Widen(i32.Compress(i32.Iota(3), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i32.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+						(*sighting_i32_i32_plain)(listed).keys, (*sighting_i32_i32_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+						return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+							x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+							if i32.Size == 1 && truth {
+								x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+							}
+							return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 3*i32.Lanes, truth, magnitude, invert, bias), limit, i+3*i32.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i32_i32_plain, n)
+		}
+		for ; i < end; i += i32.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i32.Vec, first int) unsafe.Pointer {
+				(*sighting_i32_i32_plain)(listed).keys, (*sighting_i32_i32_plain)(listed).first = v, first
+				return unsafe.Add(listed, (int(i32.Bits(i32.Greater(v, limit)))-i32.AllLanes)>>63&int(unsafe.Sizeof(sighting_i32_i32_plain{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i32.Vec) i32.Vec {
+				return i32.Add(i32.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, i, truth, magnitude), invert), bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i32_i32_plain{})) {
+			v, at := (*sighting_i32_i32_plain)(p).keys, (*sighting_i32_i32_plain)(p).first
+			set := i32.Bits(i32.Greater(v, limit)) ^ i32.AllLanes
+			if left := n - at; left < i32.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v, set))
+			lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+			start := i64.Splat(int64(origin + at))
+			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
+			if i32.Lanes > i64.Lanes {
+				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i32.Lanes, n)
 				break
 			}
 		}
@@ -1962,6 +1768,32 @@ func fold_i32_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 	i32.Leave()
 }
 
+func deal_i32_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i32_i32_plain {
+		ahead.Step()
+		magnitude, bias, middle := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Bias), splat_i32_i32_plain(pivot)
+		for i, end := first, min(first+stretch_i32_i32_plain, n); i < end; i += i32.Lanes {
+			x, v := i32.LoadKey(unsafe.Add(src, i*i32.Size)), i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, false, magnitude), bias)
+			under, over := i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+			if live := n - i; live < i32.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i32.Store(left, i32.Compress(x, under))
+			i32.Store(right, i32.Compress(x, over))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	i32.Leave()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
 const (
 	most_i64_i64_plain  = 1<<(8*i64.Size-1) - 1
 	shift_i64_i64_plain = 8 * (i64.Size - i64.Size)
@@ -1970,6 +1802,9 @@ const (
 func init() {
 	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{
 		Encode: encode_i64_i64_plain, Decode: decode_i64_i64_plain, Sift: sift_i64_i64_plain, Hunt: hunt_i64_i64_plain, Fold: fold_i64_i64_plain, Lanes: i64.Lanes,
+	}
+	if shift_i64_i64_plain == 0 {
+		kernel.Selection[i64.Tier].Rows[i64.Size].Deal = deal_i64_i64_plain
 	}
 }
 
@@ -2031,7 +1866,10 @@ const (
 
 type cut_i64_i64_plain struct{ at, below i64.Vec }
 
-const stretch_i64_i64_plain = kernel.AheadBytes / i64.Size
+const (
+	stretch_i64_i64_plain     = kernel.AheadBytes / i64.Size
+	huntStretch_i64_i64_plain = min(stretch_i64_i64_plain, kernel.MaxSightings*i64.Lanes)
+)
 
 func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut_i64_i64_plain)(unsafe.Pointer(&s.Space)), s.Count)
@@ -2267,199 +2105,111 @@ func siftStretch_i64_i64_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, 
 	return out
 }
 
+type sighting_i64_i64_plain struct {
+	keys  i64.Vec
+	first int
+}
+
 func hunt_i64_i64_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch_i64_i64_plain {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch_i64_i64_plain {
+		if first%stretch_i64_i64_plain == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Invert), splat_i64_i64_plain(c.Bias+offset), splat_i64_i64_plain(high+offset), c.Truth
-		for i, end := first, min(first+stretch_i64_i64_plain, n); i < end; i += stride_i64_i64_plain {
-			var v_0, v_1, v_2, v_3 i64.Vec
-			_, _, _, _ = v_0, v_1, v_2, v_3
-			p, live := unsafe.Add(src, i*i64.Size), ^uint(0)
-			if i <= n-stride_i64_i64_plain {
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-								}
-								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 0*i64.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-								}
-								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 1*i64.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-								}
-								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 2*i64.Lanes, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-								x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-								if i64.Size == 1 && truth {
-									x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-								}
-								return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-							}(src, i, truth, magnitude), invert), bias)
-						}(p, 3*i64.Lanes, truth, magnitude, invert, bias)
-					}
-				}
-				outside := i64.Greater(v_0, limit)
-				switch {
-				default:
-					{
-						outside = i64.Both(outside, i64.Greater(v_1, limit))
-					}
-					{
-						outside = i64.Both(outside, i64.Greater(v_2, limit))
-					}
-					{
-						outside = i64.Both(outside, i64.Greater(v_3, limit))
-					}
-				}
-				if i64.Bits(outside) == i64.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				switch {
-				default:
-					{
-						v_0 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return i64.Splat(most_i64_i64_plain)
-							}
-							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-									}
-									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-						}(p, 0*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_1 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return i64.Splat(most_i64_i64_plain)
-							}
-							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-									}
-									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-						}(p, 1*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_2 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return i64.Splat(most_i64_i64_plain)
-							}
-							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-									}
-									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-						}(p, 2*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-					{
-						v_3 = func(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-							if i >= n {
-								return i64.Splat(most_i64_i64_plain)
-							}
-							return i64.Select(i64.Prefix(n-i), func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
-								return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-									x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-									if i64.Size == 1 && truth {
-										x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-									}
-									return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-								}(src, i, truth, magnitude), invert), bias)
-							}(src, i, truth, magnitude, invert, bias), i64.Splat(most_i64_i64_plain))
-						}(p, 3*i64.Lanes, n-i, truth, magnitude, invert, bias)
-					}
-				}
-			}
-			start := i64.Splat(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch_i64_i64_plain, n), list
+		for ; i <= end-stride_i64_i64_plain; i += stride_i64_i64_plain {
+			p := unsafe.Add(src, i*i64.Size)
 			switch {
 			default:
 				{
-					set := live >> (0 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_0, limit))
-					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_0, set))
-					lower, upper := i64.Widen(i64.Compress(i64.Iota(0), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i64.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_plain)(listed).keys, (*sighting_i64_i64_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i64.Bits(i64.Greater(v, limit)))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+							}
+							return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 0*i64.Lanes, truth, magnitude, invert, bias), limit, i+0*i64.Lanes)
 				}
 				{
-					set := live >> (1 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_1, limit))
-					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_1, set))
-					lower, upper := i64.Widen(i64.Compress(i64.Iota(1), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i64.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_plain)(listed).keys, (*sighting_i64_i64_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i64.Bits(i64.Greater(v, limit)))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+							}
+							return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 1*i64.Lanes, truth, magnitude, invert, bias), limit, i+1*i64.Lanes)
 				}
 				{
-					set := live >> (2 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_2, limit))
-					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_2, set))
-					lower, upper := i64.Widen(i64.Compress(i64.Iota(2), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i64.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_plain)(listed).keys, (*sighting_i64_i64_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i64.Bits(i64.Greater(v, limit)))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+							}
+							return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 2*i64.Lanes, truth, magnitude, invert, bias), limit, i+2*i64.Lanes)
 				}
 				{
-					set := live >> (3 * i64.Lanes) & i64.AllLanes &^ i64.Bits(i64.Greater(v_3, limit))
-					i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v_3, set))
-					lower, upper := i64.Widen(i64.Compress(i64.Iota(3), set))
-					p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-					i64.Store(p, i64.Add(lower, start))
-					if i64.Lanes > i64.Lanes {
-						i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-					}
-					kept += bits.OnesCount(set)
+					listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+						(*sighting_i64_i64_plain)(listed).keys, (*sighting_i64_i64_plain)(listed).first = v, first
+						return unsafe.Add(listed, (int(i64.Bits(i64.Greater(v, limit)))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_plain{})))
+					}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+						return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+							x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+							if i64.Size == 1 && truth {
+								x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+							}
+							return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+						}(src, i, truth, magnitude), invert), bias)
+					}(p, 3*i64.Lanes, truth, magnitude, invert, bias), limit, i+3*i64.Lanes)
 				}
 			}
-			if kept > hits.Limit {
-				n = min(i+stride_i64_i64_plain, n)
+		}
+		for ; i < end; i += i64.Lanes {
+			listed = func(listed unsafe.Pointer, v, limit i64.Vec, first int) unsafe.Pointer {
+				(*sighting_i64_i64_plain)(listed).keys, (*sighting_i64_i64_plain)(listed).first = v, first
+				return unsafe.Add(listed, (int(i64.Bits(i64.Greater(v, limit)))-i64.AllLanes)>>63&int(unsafe.Sizeof(sighting_i64_i64_plain{})))
+			}(listed, func(src unsafe.Pointer, i int, truth bool, magnitude, invert, bias i64.Vec) i64.Vec {
+				return i64.Add(i64.Xor(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+					}
+					return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+				}(src, i, truth, magnitude), invert), bias)
+			}(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting_i64_i64_plain{})) {
+			v, at := (*sighting_i64_i64_plain)(p).keys, (*sighting_i64_i64_plain)(p).first
+			set := i64.Bits(i64.Greater(v, limit)) ^ i64.AllLanes
+			if left := n - at; left < i64.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v, set))
+			lower, upper := i64.Widen(i64.Compress(i64.Iota(), set))
+			start := i64.Splat(int64(origin + at))
+			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
+			if i64.Lanes > i64.Lanes {
+				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+i64.Lanes, n)
 				break
 			}
 		}
@@ -2610,4 +2360,30 @@ func fold_i64_i64_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 		}
 	}
 	i64.Leave()
+}
+
+func deal_i64_i64_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i64_i64_plain {
+		ahead.Step()
+		magnitude, bias, middle := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Bias), splat_i64_i64_plain(pivot)
+		for i, end := first, min(first+stretch_i64_i64_plain, n); i < end; i += i64.Lanes {
+			x, v := i64.LoadKey(unsafe.Add(src, i*i64.Size)), i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+				}
+				return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+			}(src, i, false, magnitude), bias)
+			under, over := i64.Bits(i64.Greater(middle, v)), i64.Bits(i64.Greater(v, middle))
+			if live := n - i; live < i64.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			i64.Store(left, i64.Compress(x, under))
+			i64.Store(right, i64.Compress(x, over))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i64.Size), unsafe.Add(right, bits.OnesCount(over)*i64.Size)
+		}
+	}
+	i64.Leave()
+	return int((uintptr(left) - uintptr(less)) / i64.Size), int((uintptr(right) - uintptr(greater)) / i64.Size)
 }

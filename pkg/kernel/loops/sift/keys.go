@@ -23,6 +23,9 @@ func init() {
 	kernel.Selection[lane.Tier].Rows[source.Size] = kernel.RowLoops{
 		Encode: encode, Decode: decode, Sift: sift, Hunt: hunt, Fold: fold, Lanes: lane.Lanes,
 	}
+	if shift == 0 {
+		kernel.Selection[lane.Tier].Rows[source.Size].Deal = deal
+	}
 }
 
 func splat(x int64) lane.Vec { return lane.Splat(lane.Elem(x)) }

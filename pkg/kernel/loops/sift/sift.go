@@ -30,7 +30,10 @@ func padded(src unsafe.Pointer, i, n int, truth bool, magnitude, invert, bias la
 type cut struct{ at, below lane.Vec }
 
 // The loops look ahead after each stretch of elements.
-const stretch = kernel.AheadBytes / source.Size
+const (
+	stretch     = kernel.AheadBytes / source.Size
+	huntStretch = min(stretch, kernel.MaxSightings*lane.Lanes)
+)
 
 func sift(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahead *kernel.Ahead) int {
 	cuts := unsafe.Slice((*cut)(unsafe.Pointer(&s.Space)), s.Count)
@@ -94,46 +97,48 @@ func siftStretch(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others 
 	return out
 }
 
+// sighting is a vector of keys that has a hit.
+type sighting struct {
+	keys  lane.Vec
+	first int // the number of its first element
+}
+
+// hunt lists the vectors of a stretch that have a hit, and then compresses those. Neither loop has
+// a branch that depends on the keys.
 func hunt(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec, low, high int64, ahead *kernel.Ahead) int {
 	// Moving the range to the bottom of the keys lets one comparison test both of its ends.
-	offset, keys, places, kept := c.Least-low, hits.Keys, hits.Places, hits.Count
-	for first := 0; first < n; first += stretch {
-		ahead.Step()
+	offset, keys, places, kept := c.Least-low, hits.Keys, unsafe.Pointer(hits.Places), hits.Count
+	list := unsafe.Pointer(&hits.Space)
+	for first := 0; first < n; first += huntStretch {
+		if first%stretch == 0 {
+			ahead.Step()
+		}
 		magnitude, invert, bias, limit, truth := splat(c.Magnitude), splat(c.Invert), splat(c.Bias+offset), splat(high+offset), c.Truth
-		for i, end := first, min(first+stretch, n); i < end; i += stride {
-			var v [atOnce]lane.Vec //lane:unroll
-			p, live := unsafe.Add(src, i*source.Size), ^uint(0)
-			if i <= n-stride {
-				for k := range atOnce { //lane:unroll
-					v[k] = key(p, k*lane.Lanes, truth, magnitude, invert, bias)
-				}
-				outside := lane.Greater(v[0], limit)
-				for k := range atOnce - 1 { //lane:unroll
-					outside = lane.Both(outside, lane.Greater(v[k+1], limit))
-				}
-				if lane.Bits(outside) == lane.AllLanes {
-					continue
-				}
-			} else {
-				live = 1<<uint(n-i) - 1
-				for k := range atOnce { //lane:unroll
-					v[k] = padded(p, k*lane.Lanes, n-i, truth, magnitude, invert, bias)
-				}
-			}
-			start := i64.Splat(int64(origin + i))
+		i, end, listed := first, min(first+huntStretch, n), list
+		for ; i <= end-stride; i += stride {
+			p := unsafe.Add(src, i*source.Size)
 			for k := range atOnce { //lane:unroll
-				set := live >> (k * lane.Lanes) & lane.AllLanes &^ lane.Bits(lane.Greater(v[k], limit))
-				lane.Store(unsafe.Add(keys, kept*lane.Size), lane.Compress(v[k], set))
-				lower, upper := lane.Widen(lane.Compress(lane.Iota(k), set))
-				p := unsafe.Add(unsafe.Pointer(places), 8*kept)
-				i64.Store(p, i64.Add(lower, start))
-				if lane.Lanes > i64.Lanes {
-					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
-				}
-				kept += bits.OnesCount(set)
+				listed = note(listed, key(p, k*lane.Lanes, truth, magnitude, invert, bias), limit, i+k*lane.Lanes)
 			}
-			if kept > hits.Limit {
-				n = min(i+stride, n)
+		}
+		for ; i < end; i += lane.Lanes {
+			listed = note(listed, key(src, i, truth, magnitude, invert, bias), limit, i)
+		}
+		for p := list; p != listed; p = unsafe.Add(p, unsafe.Sizeof(sighting{})) {
+			v, at := (*sighting)(p).keys, (*sighting)(p).first
+			set := lane.Bits(lane.Greater(v, limit)) ^ lane.AllLanes
+			if left := n - at; left < lane.Lanes {
+				set &= 1<<uint(left) - 1
+			}
+			lane.Store(unsafe.Add(keys, kept*lane.Size), lane.Compress(v, set))
+			lower, upper := lane.Widen(lane.Compress(lane.Iota(), set))
+			start := i64.Splat(int64(origin + at))
+			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
+			if lane.Lanes > i64.Lanes {
+				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
+			}
+			if kept += bits.OnesCount(set); kept > hits.Limit {
+				n = min(at+lane.Lanes, n)
 				break
 			}
 		}
@@ -147,6 +152,13 @@ func hunt(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec,
 	lane.Leave()
 	hits.Count = kept
 	return n
+}
+
+//lane:inline
+func note(listed unsafe.Pointer, v, limit lane.Vec, first int) unsafe.Pointer {
+	(*sighting)(listed).keys, (*sighting)(listed).first = v, first
+	// The subtraction borrows unless every lane is outside.
+	return unsafe.Add(listed, (int(lane.Bits(lane.Greater(v, limit)))-lane.AllLanes)>>63&int(unsafe.Sizeof(sighting{})))
 }
 
 func fold(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel.Ahead) {
@@ -175,4 +187,24 @@ func fold(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel
 		}
 	}
 	lane.Leave()
+}
+
+func deal(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch {
+		ahead.Step()
+		magnitude, bias, middle := splat(c.Magnitude), splat(c.Bias), splat(pivot)
+		for i, end := first, min(first+stretch, n); i < end; i += lane.Lanes {
+			x, v := source.LoadKey(unsafe.Add(src, i*source.Size)), lane.Add(unbiased(src, i, false, magnitude), bias)
+			under, over := lane.Bits(lane.Greater(middle, v)), lane.Bits(lane.Greater(v, middle))
+			if live := n - i; live < lane.Lanes {
+				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
+			}
+			lane.Store(left, lane.Compress(x, under))
+			lane.Store(right, lane.Compress(x, over))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*lane.Size), unsafe.Add(right, bits.OnesCount(over)*lane.Size)
+		}
+	}
+	lane.Leave()
+	return int((uintptr(left) - uintptr(less)) / lane.Size), int((uintptr(right) - uintptr(greater)) / lane.Size)
 }

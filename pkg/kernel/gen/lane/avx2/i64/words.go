@@ -96,8 +96,8 @@ func FromBits(v Vec) Vec { return v }
 // AllLanes is the set of every lane.
 const AllLanes = 1<<Lanes - 1
 
-// Iota returns the numbers of the lanes of vector k of a run, for k up to 3.
-func Iota(k int) Vec { return *(*Vec)(unsafe.Pointer(&kernel.Iota64[k*Lanes])) }
+// Iota returns the number of each lane.
+func Iota() Vec { return *(*Vec)(unsafe.Pointer(&kernel.Iota64)) }
 
 func Bits(m Mask) uint { return uint(m.ToBits()) }
 
