@@ -1,5 +1,6 @@
 """The benchmark's own logic. Nothing here asserts a speed."""
 
+import itertools
 import json
 from dataclasses import replace
 from random import Random
@@ -9,8 +10,9 @@ import pytest
 
 import ndfold
 from ndfold.bench import __main__ as command
-from ndfold.bench import report
+from ndfold.bench import report, sweep
 from ndfold.bench.family import Contender, Result
+from ndfold.bench.sweep import catalogue
 
 pytestmark = [pytest.mark.host_only, pytest.mark.filterwarnings("ignore:.*encountered in dot")]
 
@@ -60,3 +62,51 @@ def test_the_summary_uses_the_fastest_peer_and_shows_losses():
     assert "2.00x (target 3.00x: MISSED)" in text
     assert "0.50x (target 0.90x: MISSED), in lost" in text
     assert ["LOSS" in report.row(result) for result in results] == [False, True]
+
+
+def test_the_sweep_draws_every_array_function_and_can_read_its_names():
+    cases = list(itertools.islice(sweep.draw(Random(0)), 2000))
+    assert [sweep.parse(case.name) for case in cases] == cases
+    assert {case.dtype_name for case in cases} == set(catalogue.TYPES)
+    undrawn = {name for name in ndfold.__all__ if name[0].islower()} - {case.function for case in cases}
+    assert undrawn == {
+        *("devices", "dtype_info", "from_le_bytes", "fuse", "info", "to_device"),
+        *("get_num_threads", "set_num_threads"),
+    }
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_sweep_finds_right_answers(capsys):
+    assert (
+        command.main(["--sweep", "40", "--peers", "numpy", "--max-mb", "0.1", "--match", "^(?!.*masked)"])
+        == 0
+    )
+    assert "sweep: 40 cases" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "nansum float16 5x7 axis=0 where=True gappy",
+        "percentile int8 5x7x3 axis=(0,2) (5, 95) reversed",
+        "multiply float32 5x7 axis=None row out=True windows",
+    ],
+)
+def test_a_sweep_notices_a_wrong_answer_and_retries_it(monkeypatch, tmp_path, name):
+    saved, right = str(tmp_path / "saved.json"), getattr(ndfold, name.split()[0])
+    monkeypatch.setattr(ndfold, right.__name__, lambda *args, **options: right(*args, **options) * 1.01)
+    assert command.main(["--case", name, "--peers", "numpy", "--json", saved]) == 1
+    assert command.main(["--retry", saved, "--peers", "numpy"]) == 1
+    monkeypatch.setattr(ndfold, right.__name__, right)
+    assert command.main(["--retry", saved, "--peers", "numpy"]) == 0
+
+
+def test_the_sweep_groups_misses_by_what_they_share():
+    def result(function, layout):
+        seconds = 2.0 if layout == "stepped" else 0.5
+        return Result("sweep", f"{function} int8 99 axis=0 {layout}", 99, seconds, peers={"numpy": 1.0})
+
+    results = list(itertools.starmap(result, itertools.product(["sum", "max", "median"], ["c", "stepped"])))
+    text = "\n".join(report.summary(sweep.family(None), results, []))
+    assert "behind NumPy: 3 of 6 (target 0: MISSED)" in text
+    assert "layout stepped: 3 of 3 miss" in text

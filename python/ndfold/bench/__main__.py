@@ -2,17 +2,29 @@
 
 import argparse
 import importlib.util
+import itertools
 import json
 import os
 import re
 import sys
+import time
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from . import chunked, climate, elementwise, gpu_reductions, gpu_selection, reductions, report, selection
+from . import (
+    chunked,
+    climate,
+    elementwise,
+    gpu_reductions,
+    gpu_selection,
+    reductions,
+    report,
+    selection,
+    sweep,
+)
 from .case import Case, pool_order
 from .family import Family, Result
 from .peers import load
@@ -23,6 +35,7 @@ FAMILIES = {
     for module in (reductions, selection, elementwise, chunked, climate, gpu_reductions, gpu_selection)
     for family in module.FAMILIES
 }
+_DRAWS_FOR_A_MATCH = 1000
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -31,6 +44,12 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     usual = [name for name, family in FAMILIES.items() if family.by_default]
     add("--seed", type=int, default=0, help="draws other cases and shapes")
     add("--family", nargs="+", choices=FAMILIES, default=usual)
+    add(
+        "--sweep", type=int, nargs="?", const=2000, metavar="N", help="N random cases instead of the families"
+    )
+    add("--case", type=sweep.parse, nargs="+", default=[], metavar="NAME", help="sweep only these cases")
+    add("--retry", type=Path, metavar="FILE", help="sweep only the misses and wrong answers of a --json file")
+    add("--peers", nargs="+", metavar="NAME", help="only these peers, such as numpy")
     add("--match", type=re.compile, default="", metavar="REGEX", help="only cases so named")
     add("--cases", type=int, metavar="N", help="at most N cases of each family")
     add("--max-mb", type=float, default=float("inf"), help="leave out larger inputs")
@@ -47,18 +66,43 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
+def _wanted(case: Case, options: argparse.Namespace) -> bool:
+    return case.nbytes <= options.max_mb * 1e6 and bool(options.match.search(case.name))
+
+
 def _chosen(family: Family, options: argparse.Namespace) -> list[Case]:
     rng = Random(f"{options.seed} {family.name}")
     cases = family.cases(rng)
     rng.shuffle(cases)
-    cases = [case for case in cases if case.nbytes <= options.max_mb * 1e6]
-    cases = [case for case in cases if options.match.search(case.name)]
+    cases = [case for case in cases if _wanted(case, options)]
     return sorted(cases[: options.cases], key=pool_order)
 
 
 def _saved(paths: Sequence[Path]) -> dict[tuple[str, str], Result]:
     results = [Result(**row) for path in paths for row in json.loads(path.read_text())["results"]]
     return {(result.family, result.case): result for result in results}
+
+
+def _save(path: Path | None, machine: str, results: Sequence[Result]) -> None:
+    if path:
+        path.write_text(json.dumps({"machine": machine, "results": list(map(vars, results))}))
+
+
+def _families(options: argparse.Namespace) -> list[Family]:
+    named = list(options.case)
+    if options.retry:
+        earlier = _saved([options.retry]).values()
+        named += [sweep.parse(result.case) for result in earlier if result.wrong or sweep.is_miss(result)]
+    if options.case or options.retry:
+        return [sweep.family(lambda rng: named)]
+    if options.sweep is None:
+        return [FAMILIES[name] for name in options.family]
+
+    def drawn(rng: Random) -> list[Case]:
+        tried = itertools.islice(sweep.draw(rng), options.sweep * _DRAWS_FOR_A_MATCH)
+        return list(itertools.islice((case for case in tried if _wanted(case, options)), options.sweep))
+
+    return [sweep.family(drawn)]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -69,12 +113,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     print(machine, report.LEGEND, sep="\n")
     results: list[Result] = []
     summaries: list[str] = []
-    for family in map(FAMILIES.__getitem__, options.family):
+    saved_at = time.monotonic()
+    for family in _families(options):
         cases, first = _chosen(family, options), len(results)
-        missing = [peer.name for peer in family.peers if not peer.installed]
-        peers = [] if options.peers_from else [peer for peer in family.peers if peer.installed]
+        peers = [
+            peer for peer in family.peers if peer.name in (options.peers or [peer.name]) and peer.installed
+        ]
+        missing = [peer.name for peer in family.peers if peer not in peers]
+        if options.peers_from:
+            peers = []
         if importlib.util.find_spec("ml_dtypes") is None:
-            cases = [case for case in cases if case.dtype_name != "bfloat16"]
+            cases = [case for case in cases if "bfloat16" not in case.name]
             missing.append("ml_dtypes (for the bfloat16 cases)")
         if cases:
             family.rehearse([family.ndfold, *peers], cases)
@@ -85,10 +134,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 result = replace(earlier, seconds=result.seconds, wrong=result.wrong)
             results.append(result)
             print(report.row(result), flush=True)
-            if options.json:  # after each case, so that an interrupted run keeps what it measured
-                rows = list(map(asdict, results))
-                options.json.write_text(json.dumps({"machine": machine, "results": rows}))
+            if time.monotonic() > saved_at + 1:  # so that an interrupted run keeps what it measured
+                _save(options.json, machine, results)
+                saved_at = time.monotonic()
         summaries += report.summary(family, results[first:], missing)
+    _save(options.json, machine, results)
     print(*summaries, sep="\n")
     return int(any(result.wrong for result in results))
 

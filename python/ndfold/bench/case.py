@@ -4,14 +4,17 @@ import importlib
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .layouts import LAYOUTS
+
 Array = NDArray[Any]
 Axis = int | tuple[int, ...] | None
-Layout = Literal["c", "fortran", "stepped", "big-endian"]
+Layout = str
+"""A key of LAYOUTS."""
 Values = Callable[[np.random.Generator, int, np.dtype[Any]], Array]
 """Makes a flat array of a given length. Cases read its prefixes, so each must be typical."""
 
@@ -77,22 +80,17 @@ class Case:
 
     @property
     def stored_shape(self) -> tuple[int, ...]:
-        if self.layout == "stepped":
-            return (*self.shape[:-1], 2 * self.shape[-1])
-        return self.shape[::-1] if self.layout == "fortran" else self.shape
+        return LAYOUTS[self.layout].stored_shape(self.shape)
 
     def stored(self) -> Array:
         """The C-contiguous memory behind the input."""
         flat = _pool.take(self.values, self.dtype, math.prod(self.stored_shape))
-        if self.layout == "big-endian":
-            flat = flat.astype(flat.dtype.newbyteorder(">"))
-        return flat.reshape(self.stored_shape)
+        stored: Array = LAYOUTS[self.layout].encode(flat).reshape(self.stored_shape)
+        return stored
 
     def view(self, stored: Any) -> Any:
         """The input as a view of its memory, in any array library."""
-        if self.layout == "stepped":
-            return stored[..., ::2]
-        return stored.T if self.layout == "fortran" else stored
+        return LAYOUTS[self.layout].view(stored, self.shape)
 
 
 def item_size(dtype_name: str) -> int:

@@ -96,4 +96,6 @@ class Family:
     timer: Callable[[Call], float] = wall_clock
     by_default: bool = True
     make_input: Callable[[Case], Any] = lambda case: case.view(case.stored())
+    doubtful: Callable[[Result], bool] = lambda result: False  # such a case is timed once more
+    conclusion: Callable[[Sequence[Result]], Iterable[str]] = lambda results: ()
     rehearse: Callable[[Sequence[Contender], Sequence[Case]], None] = lambda contenders, cases: None

@@ -3,11 +3,12 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .case import Case
 from .family import Contender, Family, Result
-from .timing import Call, let_threads_rest, wall_clock
+from .timing import Call, brief_clock, let_threads_rest, wall_clock
 
 # A first call this long, and this far behind the fastest peer, is not repeated: it cannot win.
 _HOPELESS_SECONDS = 0.02
@@ -23,15 +24,15 @@ def _fastest(family: Family, ways: Iterable[Call], to_beat: float = math.inf) ->
         answer = call()
         seconds = time.perf_counter() - start
         hopeless = seconds > max(_HOPELESS_SECONDS, _HOPELESS_RATIO * min(best, to_beat))
-        if family.timer is not wall_clock or not hopeless:  # on a GPU, a first call may be compiling
+        on_gpu = family.timer not in (wall_clock, brief_clock)  # there a first call may be compiling
+        if on_gpu or not hopeless:
             seconds = family.timer(call)
         if seconds < best:
             best, best_answer = seconds, answer
     return best, best_answer
 
 
-def race(family: Family, case: Case, peers: Sequence[Contender], *, checked: bool = True) -> Result:
-    """Times ndfold and the peers. A peer counts even when its answer is less accurate."""
+def _heat(family: Family, case: Case, peers: Sequence[Contender], checked: bool) -> Result:
     array = family.make_input(case)
     is_right = family.check(case, array) if checked else lambda answer: True
     seconds, answer = _fastest(family, family.ndfold.ways(case, array))
@@ -50,4 +51,16 @@ def race(family: Family, case: Case, peers: Sequence[Contender], *, checked: boo
             result.inexact_peers.append(peer.name)
     if family.readers and peers:
         result.read_seconds, _ = _fastest(family, family.readers(case, array))
+    return result
+
+
+def race(family: Family, case: Case, peers: Sequence[Contender], *, checked: bool = True) -> Result:
+    """Times ndfold and the peers. A peer counts even when its answer is less accurate."""
+    result = _heat(family, case, peers, checked)
+    if family.doubtful(result):
+        again = _heat(replace(family, timer=wall_clock), case, peers, checked=False)
+        result.seconds = min(result.seconds, again.seconds)
+        result.peers = {
+            name: min(first, again.peers.get(name, first)) for name, first in result.peers.items()
+        }
     return result

@@ -54,3 +54,4 @@ def summary(family: Family, results: Sequence[Result], missing: Sequence[str]) -
         if target.combine is min:
             line += f", in {min(figures, key=figures.__getitem__)}"
         yield line
+    yield from family.conclusion(results)

@@ -117,12 +117,14 @@ def _quantiles(ordered: Array, q: Any) -> Array:
 
 def check_selection(case: Case, array: Array) -> Check:
     """Compares with a full sort."""
-    name, argument = case.function, case.args[0] if case.args else 0.5
+    name = case.function
+    argument: Any = case.args[0] if case.args else 0.5
 
     def as_rows(x: Any) -> Array:
         x = np.asarray(x)
         x = x.astype(np.float32) if x.dtype.itemsize <= 2 else x
-        return x.reshape(-1) if case.axis is None else np.moveaxis(x, case.axes[0], -1)
+        rows: Array = x.reshape(-1) if case.axis is None else np.moveaxis(x, case.axes[0], -1)
+        return rows
 
     rows = as_rows(array)
     ordered = np.sort(rows)
@@ -141,7 +143,8 @@ def check_selection(case: Case, array: Array) -> Check:
             return np.array_equal(answer, (rows == ordered[..., [argument]]).argmax(-1))
         if name == "nth_element":
             return np.array_equal(answer, ordered[..., argument])
-        expected, rounding = _quantiles(ordered, argument), 2.0 ** (-5 * min(array.itemsize, 4))
+        expected = _quantiles(ordered, argument)
+        rounding = {"float16": 2.0**-10, "bfloat16": 2.0**-7}.get(case.dtype_name, 2.0**-20)
         same_shape = np.shape(answer) == expected.shape
         return same_shape and np.allclose(answer, expected, rounding, 1e-7, equal_nan=True)
 

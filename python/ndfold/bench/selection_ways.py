@@ -32,7 +32,7 @@ def ndfold_ways(case: Case, array: Array) -> Iterator[Call]:
         yield partial(function, array, *case.args, case.axis, **case.options)
 
 
-def _numpy_top_k(array: Array, k: int, axis: Any) -> tuple[Array, Array]:
+def numpy_top_k(array: Array, k: int, axis: Any) -> tuple[Array, Array]:
     rows = np.moveaxis(array, axis, -1)
     if k == 1:
         indices = rows.argmax(-1, keepdims=True)
@@ -47,7 +47,7 @@ def _numpy_top_k(array: Array, k: int, axis: Any) -> tuple[Array, Array]:
 def _numpy(case: Case, array: Array) -> Iterator[Call]:
     name = case.function
     if name == "top_k":
-        yield partial(_numpy_top_k, array, case.args[0], case.axis)
+        yield partial(numpy_top_k, array, case.args[0], case.axis)
         return
     partition: Any = np.argpartition if "arg" in name else np.partition
     if "partition" in name:

@@ -1,5 +1,6 @@
 """Wall-clock timing of calls that finish before they return."""
 
+import math
 import time
 import timeit
 from collections.abc import Callable
@@ -13,17 +14,22 @@ _NAP_SECONDS = 0.004
 _MAX_NAPS = 100
 
 
-def wall_clock(call: Call) -> float:
-    """Seconds for one warm call: the best of several samples."""
+def wall_clock(call: Call, budget: float = _BUDGET_SECONDS, patience: float = math.inf) -> float:
+    """Seconds for one warm call: the best of several samples, or the first if it outlasts `patience`."""
     timer = timeit.Timer(call)
-    deadline = time.perf_counter() + _BUDGET_SECONDS
+    deadline = time.perf_counter() + budget
     best = timer.timeit(1)
     samples = 1
-    while samples < _MIN_SAMPLES or time.perf_counter() < deadline:
+    while (samples < _MIN_SAMPLES and best < patience) or time.perf_counter() < deadline:
         loops = int(_SAMPLE_SECONDS / best) + 1
         best = min(best, timer.timeit(loops) / loops)
         samples += 1
     return best
+
+
+def brief_clock(call: Call) -> float:
+    """For thousands of cases."""
+    return wall_clock(call, budget=0.002, patience=0.01)
 
 
 def let_threads_rest() -> None:
