@@ -8,10 +8,11 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/expr"
 	"github.com/ndfold/ndfold/pkg/kernel"
-	_ "github.com/ndfold/ndfold/pkg/kernel/gen/binary"  // enters its loops in kernel.Tiers
-	_ "github.com/ndfold/ndfold/pkg/kernel/gen/choose"  // likewise
-	_ "github.com/ndfold/ndfold/pkg/kernel/gen/compare" // likewise
-	_ "github.com/ndfold/ndfold/pkg/kernel/gen/unary"   // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/binary"     // enters its loops in kernel.Tiers
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/choose"     // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/compare"    // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/elementary" // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/unary"      // likewise
 )
 
 func init() {
@@ -27,8 +28,6 @@ func init() {
 			xor(dst, kernel.Operand{Data: src, Moves: -1}, kernel.Operand{Data: unsafe.Pointer(&truths)}, n)
 		}
 		loops.Where[16], loops.Repeat[16] = whereWide, repeatWide
-		enterLibrary[float32](loops, dtype.Float32)
-		enterLibrary[float64](loops, dtype.Float64)
 		enterComplex[complex64](loops, dtype.Complex64)
 		enterComplex[complex128](loops, dtype.Complex128)
 	}
