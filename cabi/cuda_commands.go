@@ -29,12 +29,14 @@ func (c *cudaCommand) run() (err error) {
 		}
 	case "launched":
 		for kernel, count := range device.Launched() {
-			fmt.Fprintf(&text, "%d %s %s\n", count, kernel.File, kernel.Name)
+			fmt.Fprintf(&text, "%d %s\n", count, kernel)
 		}
 	case "compile":
-		file, name, _ := strings.Cut(c.text, " ")
+		var kernel device.Kernel
 		var built device.Binary
-		built, err = device.Compile(device.Kernel{File: file, Name: name}, int(c.numbers[0]))
+		if kernel, err = device.ParseKernel(c.text); err == nil {
+			built, err = device.Compile(kernel, int(c.numbers[0]))
+		}
 		text.WriteString(built.Log)
 	default:
 		return device.Run(c.ordinal, device.Stream(c.numbers[0]), c.enqueue)

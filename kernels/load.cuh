@@ -42,6 +42,7 @@ template <class T>
 struct Direct {
   using Value = T;
   static constexpr int width = 16 / sizeof(T);  // elements in the widest load
+  static constexpr int held_bytes = 0;          // registers that it needs beside its loads
 
   template <int N>
   using Values = Pack<T, N>;

@@ -47,7 +47,7 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
 
 // For a fastest reduced axis that is contiguous. A team of threads takes each slice.
 template <class Fold, int StateBytes, class Input, int Loads>
-__global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
+__global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes + Input::held_bytes))
     reduce_rows(const __grid_constant__ Reduction<Input, few_axes> job) {
   const Tiling& tiling = job.tiling;
   const auto& run_axis = job.reduced.axes[0];
@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
 // A thread's states, and as much again while it steps them. Narrow elements take more, to be widened.
 template <class Input>
 constexpr int column_bytes(int states, int state_bytes) {
-  return (2 * states + (Input::width > 4 && state_bytes > 8)) * state_bytes;
+  return (2 * states + (Input::width > 4 && state_bytes > 8)) * state_bytes + Input::held_bytes;
 }
 
 // For a fastest kept axis that is contiguous. A tile is `team` rows of `width` columns, and slides down
@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(column_bytes<In
 // For short slices that lie in dense slabs, [slab][reduced][column]. A block copies `width` slices' slabs
 // to shared memory with full loads, whatever their length, and teams of threads fold them there.
 template <class Fold, int StateBytes, class Input, int Loads>
-__global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
+__global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes + Input::held_bytes))
     reduce_slabs(const __grid_constant__ Reduction<Input, few_axes> job) {
   constexpr int batch_size = 4;
   using Values = typename Input::template Values<Input::width>;
@@ -218,7 +218,7 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(StateBytes))
 
 // For any layout, and the only kernel that takes a mask. All of a slice counts as one run.
 template <class Fold, int StateBytes, class Input, int Loads>
-__global__ void __launch_bounds__(block_threads, resident_blocks(2 * StateBytes))
+__global__ void __launch_bounds__(block_threads, resident_blocks(2 * StateBytes + Input::held_bytes))
     reduce_strided(const __grid_constant__ Reduction<Input, many_axes> job) {
   __shared__ typename Fold::State table[block_threads];
   const Tiling& tiling = job.tiling;

@@ -58,6 +58,9 @@ struct KeyRule {
 
 // A batch of slices, and the arrays that take their results. Offsets and steps count elements.
 struct Job {
+#ifdef NDFOLD_FORMULA
+  Formula::Handle arguments;  // of an expression, which stands for the data
+#endif
   const void* data;
   i64 first, count;  // the slices of this batch
   i64 length;        // of a slice
@@ -83,7 +86,11 @@ struct Slice {
   // The same slice. Long kernels end with this, so that no registers hold its results' offsets meanwhile.
   DEVICE Slice afresh() const { return {job, number}; }
 
+#ifdef NDFOLD_FORMULA
+  DEVICE Computed<Formula, Raw> input() const { return {job.arguments, 0}; }
+#else
   DEVICE Direct<Raw> input() const { return {static_cast<const Raw*>(job.data)}; }
+#endif
   DEVICE i64 offset(i64 position) const { return origin[0] + job.within(position)[0]; }
   DEVICE Raw at(i64 position) const { return input().at(offset(position)); }
   DEVICE Key key_at(i64 position) const { return job.keys.key(at(position)); }
@@ -93,12 +100,11 @@ struct Slice {
   template <int N>
   DEVICE void load_spaced(Raw (&raw)[N], i64 first, int gap, int count) const {
     const i64 stride = job.within.axes[0].stride[0], step = stride * gap;
-    Direct<Raw> next = {input().data + origin[0] + first * stride};
+    auto next = input().moved(origin[0] + first * stride);
 #pragma unroll
     for (int i = 0; i < N; i++) {
-      next.data = opaque(next.data);
       raw[i] = i < count ? next.at(0) : Raw(job.keys.worst);
-      next.data += step;
+      next = next.moved(step);
     }
   }
 

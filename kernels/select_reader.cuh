@@ -89,7 +89,7 @@ struct Reader {
     const int ahead = int(lesser(job.length - start, i64(tile)));
     Vector vectors[depth] = {};
     if (job.packed && job.within.rank == 1) {
-      const Direct<Raw> run = {opaque(slice.input().data + slice.origin[0] + start)};
+      const auto run = slice.input().moved(slice.origin[0] + start);
 #pragma unroll
       for (int v = 0; v < depth; v++) vectors[v] = reach(v * width) < ahead ? run.aligned(reach(v * width)) : Vector{};
     } else {

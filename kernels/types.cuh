@@ -127,7 +127,7 @@ DEVICE bool is_nonzero(T x) {
 // what rounding x once would.
 template <class T>
 DEVICE f32 round_to_odd(T x) {
-  if constexpr (is_same<T, f32>) {
+  if constexpr (is_same<T, f32> || sizeof(T) < 4) {
     return x;
   } else if constexpr (is_integer<T> && sizeof(T) == 8) {
     // Past 53 bits the low ones only matter as a sticky bit.

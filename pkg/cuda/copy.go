@@ -28,6 +28,10 @@ func (Backend) Copy(ctx *backend.Context, dst, src *array.View) error {
 // copyView casts src into dst, which has the same shape.
 func copyView(q *device.Queue, dst, src *array.View) error {
 	const threads, loads = 256, 4
+	input, src, err := loaderOf(q, src, widestItem(src))
+	if err != nil {
+		return err
+	}
 	var loop plan.Loop
 	loop.Build(dst, 0, false, src) // in dst's order: scattered stores cost more than scattered loads
 	axes, err := stridedAxes(loop.Kept, src, dst)
@@ -35,14 +39,20 @@ func copyView(q *device.Queue, dst, src *array.View) error {
 		return err
 	}
 	params := copyParams{input: elementAt(src, 0), output: elementAt(dst, 0), count: int64(loop.Outputs)}
-	if dst.Type == src.Type && len(axes) == 1 && axes[0].stride == [4]int{1, 1} {
+	alike := dst.Type == src.Type && len(axes) == 1 && axes[0].stride == [4]int{1, 1}
+	if alike && input.source == "" {
 		q.Copy(params.output, params.input, loop.Outputs*dst.Type.Size())
 		return nil
 	}
+	if (alike || dst.Type == src.Type && loop.Outputs == 1) && input.source != "" &&
+		params.output%device.Ptr(input.width*dst.Type.Size()) == 0 {
+		evaluateDense(q, &input, params.output, loop.Outputs)
+		return nil
+	}
 	fillIndexer(params.offsets[:], axes, 2)
-	name := fmt.Sprintf("copy_strided<Direct<%s>, %s, %d>", typeNames[src.Type], typeNames[dst.Type], loads)
+	name := fmt.Sprintf("copy_strided<%s, %s, %d>", input.name, typeNames[dst.Type], loads)
 	grid := device.Grid{Blocks: ceilDiv(loop.Outputs, threads*loads), Threads: threads}
-	device.Launch(q, device.Kernel{File: "copy.cu", Name: name}, grid, &params)
+	device.Launch(q, input.kernel("copy.cu", name), grid, &params)
 	return nil
 }
 

@@ -64,12 +64,16 @@ func stridedAxes(dims []plan.Dim, views ...*array.View) ([]stridedAxis, error) {
 			}
 			stride, size := dim.StrideIn(v), v.Type.Size()
 			if stride%size != 0 {
-				return nil, fault.New(fault.Value, "a GPU needs strides of whole elements, not %d bytes for %s", stride, v.Type)
+				return nil, partialStride(stride, v.Type)
 			}
 			axes[a].stride[k] = stride / size
 		}
 	}
 	return axes, nil
+}
+
+func partialStride(stride int, t dtype.Type) error {
+	return fault.New(fault.Value, "a GPU needs strides of whole elements, not %d bytes for %s", stride, t)
 }
 
 func tooManyAxes(n int) error {

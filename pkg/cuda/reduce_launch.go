@@ -52,11 +52,17 @@ type pass struct {
 }
 
 func (p *pass) run(q *device.Queue) error {
+	input, view, err := loaderOf(q, &p.input, widestItem(&p.input))
+	if err != nil {
+		return err
+	}
+	p.input = *view
 	head := reductionHead{results: p.results}
 	shape, err := p.describe(&head)
 	if err != nil || shape.slices == 0 {
 		return err
 	}
+	shape.itemSize = packBytes / input.width // an expression's operands may be wider than it is
 	shape.wantedBlocks = q.SMs * blocksPerSM.Get()
 	chosen := shape.chooseLaunch()
 	head.tiling = chosen.tiling
@@ -64,8 +70,8 @@ func (p *pass) run(q *device.Queue) error {
 		head.tiling.partials = q.Scratch(chosen.tiles * chosen.shares * int(chosen.width.value) * p.fold.stateBytes)
 		head.tiling.tickets = q.Counters(chosen.tiles)
 	}
-	kernel := device.Kernel{File: "reduce.cu", Name: fmt.Sprintf("%s<%s, %d, Direct<%s>, %s>",
-		chosen.kernel, p.fold.name, p.fold.stateBytes, typeNames[p.input.Type], chosen.sizes)}
+	kernel := input.kernel("reduce.cu", fmt.Sprintf("%s<%s, %d, %s, %s>",
+		chosen.kernel, p.fold.name, p.fold.stateBytes, input.name, chosen.sizes))
 	grid := device.Grid{Blocks: chosen.tiles, BlocksY: chosen.shares, Threads: blockThreads}
 
 	if chosen.kernel == stridedKernel {

@@ -78,6 +78,7 @@ type selectJob struct {
 type selection struct {
 	q       *device.Queue
 	job     selectJob
+	input   loader
 	size    int  // of an element
 	budget  int  // bytes of scratch that are still to be had
 	repeats bool // whether the same work follows again in this call
@@ -88,8 +89,11 @@ type selection struct {
 // newSelection walks each slice in logical order. Values and indices need not both be given.
 func newSelection(q *device.Queue, in *array.View, axes array.Axes, reverse bool, values, indices *array.View) (*selection, error) {
 	s := &selection{q: q, size: in.Type.Size()}
-	low, high := in.Extent() // a broadcast view is larger than its memory
-	s.budget = max(selectScratchMin.Get(), min(in.Size()*s.size, high-low)/11)
+	s.budget = max(selectScratchMin.Get(), min(in.Size()*s.size, memoryBehind(in))/11)
+	var err error
+	if s.input, in, err = loaderOf(q, in, s.size); err != nil {
+		return nil, err
+	}
 	var loop plan.Loop
 	loop.Build(in, axes, true, values, indices)
 	across, err := stridedAxes(loop.Kept, in, values, indices)
@@ -106,6 +110,18 @@ func newSelection(q *device.Queue, in *array.View, axes array.Axes, reverse bool
 	s.job.data = elementAt(in, 0)
 	s.walk(within, across)
 	return s, nil
+}
+
+// memoryBehind returns the bytes that a view spans, which a broadcast one has fewer of than elements.
+func memoryBehind(v *array.View) (bytes int) {
+	if v.Expression == nil {
+		low, high := v.Extent()
+		return high - low
+	}
+	for i := range v.Expression.Operands {
+		bytes += memoryBehind(&v.Expression.Operands[i])
+	}
+	return bytes
 }
 
 // walk sets the axes within a slice and across slices.
@@ -170,7 +186,7 @@ func (s *selection) kernel(file, name string, more ...any) device.Kernel {
 	for _, argument := range more {
 		instance += fmt.Sprint(", ", argument)
 	}
-	return device.Kernel{File: file, Name: instance + ">"}
+	return s.input.kernel(file, instance+">")
 }
 
 // inBatches calls work for as many slices at a time as `share` bytes of the budget allow, with the same
@@ -209,6 +225,7 @@ func (s *selection) asRows(rows device.Ptr, length, pitch int) *selection {
 		across[a].stride[0] = stride
 		stride *= across[a].n
 	}
+	copied.input = loader{}
 	copied.job.length, copied.job.data = length, rows-device.Ptr(s.job.first*pitch*s.size)
 	copied.walk([]stridedAxis{{n: length, stride: [4]int{1}}}, across)
 	return &copied

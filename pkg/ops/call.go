@@ -124,9 +124,6 @@ func (c *Call) Run() error {
 	if err != nil {
 		return err
 	}
-	if c.Input.Device != array.CPU && (c.Formula != nil || c.Op >= Evaluate) {
-		return fault.New(fault.Device, "element-wise functions and logsumexp do not run on a GPU")
-	}
 	if c.Formula != nil {
 		return c.runFormula(device)
 	}

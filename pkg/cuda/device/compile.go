@@ -34,7 +34,7 @@ func Compile(kernel Kernel, arch int) (Binary, error) {
 	if err != nil {
 		return Binary{}, err
 	}
-	names, texts, err := gather(s.sources, kernel.File)
+	names, texts, err := gather(s.sources, kernel)
 	if err != nil {
 		return Binary{}, fault.New(fault.Device, "cannot read the source of %s: %v", kernel.Name, err)
 	}
@@ -53,15 +53,20 @@ func Compile(kernel Kernel, arch int) (Binary, error) {
 
 var includeLine = regexp.MustCompile(`(?m)^#include "([^"]+)"`)
 
-// gather returns a file, followed by all that it includes.
-func gather(sources fs.FS, file string) (names, texts []string, err error) {
-	names = []string{file}
+// gather returns a kernel's main file, followed by all that it includes.
+func gather(sources fs.FS, kernel Kernel) (names, texts []string, err error) {
+	names = []string{kernel.File}
+	if kernel.Preamble != "" {
+		names, texts = []string{"generated.cu"}, []string{fmt.Sprintf("%s#include %q\n", kernel.Preamble, kernel.File)}
+	}
 	for i := 0; i < len(names); i++ {
-		text, err := fs.ReadFile(sources, names[i])
-		if err != nil {
-			return nil, nil, err
+		if i == len(texts) {
+			text, err := fs.ReadFile(sources, names[i])
+			if err != nil {
+				return nil, nil, err
+			}
+			texts = append(texts, string(text))
 		}
-		texts = append(texts, string(text))
 		for _, match := range includeLine.FindAllStringSubmatch(texts[i], -1) {
 			if !slices.Contains(names, match[1]) {
 				names = append(names, match[1])

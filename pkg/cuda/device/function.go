@@ -9,6 +9,8 @@ import "C"
 
 import (
 	"errors"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -16,7 +18,28 @@ import (
 )
 
 // Kernel names one instance of a __global__ function, such as "fold<float, Sum>", and the file of kernels/ that has it.
-type Kernel struct{ File, Name string }
+type Kernel struct {
+	File, Name string
+	Preamble   string // generated source, which goes before the file
+	Prefix     string // bytes that go before a launch's parameters; they are no part of what is compiled
+}
+
+// String gives the kernel on one line, which [ParseKernel] reads.
+func (k Kernel) String() string {
+	if k.Preamble == "" {
+		return k.File + " " + k.Name
+	}
+	return k.File + " " + k.Name + "\t" + strconv.Quote(k.Preamble)
+}
+
+// ParseKernel undoes [Kernel.String].
+func ParseKernel(line string) (k Kernel, err error) {
+	line, quoted, generated := strings.Cut(line, "\t")
+	if k.File, k.Name, _ = strings.Cut(line, " "); generated {
+		k.Preamble, err = strconv.Unquote(quoted)
+	}
+	return k, err
+}
 
 // function is a kernel on one device.
 type function struct {
@@ -33,6 +56,7 @@ func (q *Queue) function(kernel Kernel) *function {
 	if q.err != nil {
 		return nil
 	}
+	kernel.Prefix = ""
 	q.mu.Lock()
 	f := q.functions[kernel]
 	if f == nil {

@@ -94,13 +94,18 @@ func Launch[Params any](q *Queue, kernel Kernel, grid Grid, params *Params) {
 	if f == nil {
 		return
 	}
-	if size := unsafe.Sizeof(*params); f.paramBytes != 0 && f.paramBytes != size {
+	if size := uintptr(len(kernel.Prefix)) + unsafe.Sizeof(*params); f.paramBytes != 0 && f.paramBytes != size {
 		q.err = fault.New(fault.Device, "%s takes %d bytes of parameters, not %d", kernel.Name, f.paramBytes, size)
 		return
 	}
+	all := unsafe.Pointer(params)
+	if kernel.Prefix != "" {
+		joined := append(make([]byte, 0, 4096), kernel.Prefix...)
+		all = unsafe.Pointer(&append(joined, unsafe.Slice((*byte)(all), unsafe.Sizeof(*params))...)[0])
+	}
 	f.launches.Add(1)
 	status := C.launch(handleAs[C.CUfunction](f.handle), C.uint(grid.Blocks), C.uint(max(grid.BlocksY, 1)),
-		C.uint(grid.Threads), C.uint(max(grid.ThreadsY, 1)), C.uint(grid.Shared), q.rawStream(), unsafe.Pointer(params))
+		C.uint(grid.Threads), C.uint(max(grid.ThreadsY, 1)), C.uint(grid.Shared), q.rawStream(), all)
 	if status != C.CUDA_SUCCESS {
 		q.note(fmt.Sprintf("launching %s on %+v", kernel.Name, grid), check(status))
 	}
