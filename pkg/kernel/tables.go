@@ -99,14 +99,17 @@ type Tables struct {
 	Order   [9][KeyClassCount]struct{ Plain, Indexed OrderLoops }
 	Count   [9]CountLoops
 	Elementwise
-	Cast [dtype.Count][dtype.Count]Cast // by source and target, for the pairs that have a loop
+	Cast [dtype.Count][dtype.Count]Cast // by source and target; package tile chains the pairs that have no loop
 
 	// Divide turns n sums into means, by Count where length is negative. FoldLost adds Lost to them.
 	Divide   func(s *Sums, n int, length float64)
 	FoldLost func(s *Sums, n int)
-	// RoundToOdd drops the last 40 bits of n float64, so that a way through float32 to a 16-bit
-	// float rounds once.
-	RoundToOdd Cast
+	// RoundToOdd casts 64-bit integers to float64, and float64 to float32, in such a way that a
+	// further cast to a narrower float rounds as if it were the only one. It is by source.
+	RoundToOdd [dtype.Count]Cast
+	// Saturate casts floats to the range of an integer type, but to the narrower of int32 and
+	// int64 that has room for it. It is by source and target.
+	Saturate [dtype.Count][dtype.Count]Cast
 	// Blank puts fill in each of n elements whose flag, keep bytes away, is zero.
 	Blank [9]func(data unsafe.Pointer, keep, n int, fill int64)
 

@@ -1,95 +1,182 @@
 package tile
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/expr"
 	"github.com/ndfold/ndfold/pkg/kernel"
-	_ "github.com/ndfold/ndfold/pkg/kernel/gen/float" // enters its loops in kernel.Tiers
-	_ "github.com/ndfold/ndfold/pkg/kernel/gen/widen" // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/float"    // enters its loops in kernel.Tiers
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/truncate" // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/widen"    // likewise
 )
 
-// Cast converts the tile as dtype.Scalar.As does. Where no loop goes the whole way, it takes
-// steps of which only the last can round. No step is wider than 8 bytes unless an end is.
+// Cast converts the tile as dtype.Scalar.As does.
 func (b *Buffer) Cast(to dtype.Type) {
-	for exact := b.Type.Size() < 8; b.Type != to; {
-		switch from := b.Type; {
-		case b.Loops.Cast[from][to] != nil:
-			b.apply(b.Loops.Cast[from][to], 1, to)
-		case from.IsInteger() && to.IsInteger() && to.Size() <= from.Size(), from.Class() == dtype.Complex && to == from.Part():
-			b.keepLowBytes(to)
-		case from.Class() == dtype.Complex && to.Class() == dtype.Complex:
-			b.apply(b.Loops.Cast[from.Part()][to.Part()], 2, to)
-		case from.Class() == dtype.Complex && to == dtype.Bool:
-			b.apply(complexTruth[from.Size()/16], 1, to)
-		case from == dtype.Float64 && to.Class() == dtype.Real:
-			b.apply(b.Loops.RoundToOdd, 1, from)
-			b.Cast(dtype.Float32)
-		case stepFrom(from, to, exact) != dtype.None:
-			b.Cast(stepFrom(from, to, exact))
-		default:
-			b.castEach(to)
-		}
+	if sameBits(b.Type, to) {
+		b.Type = to
+		return
 	}
-}
-
-// stepFrom returns a type that holds from's values and is nearer to a loop that gives to, or None.
-// exact says that the values are those of a type under 8 bytes.
-func stepFrom(from, to dtype.Type, exact bool) dtype.Type {
-	switch {
-	case to == dtype.Bool, to.Class() == dtype.Complex, from.IsInexact() && to.IsInteger():
-		return dtype.None
-	case from.Class() == dtype.Complex:
-		return from.Part()
-	case from.Class() == dtype.Real:
-		return dtype.Float32
-	case from.Size() < 4:
-		return dtype.Int32
-	case from.Size() == 4:
-		return dtype.Int64
-	case exact:
-		return dtype.Float64
-	}
-	return dtype.None
-}
-
-// apply runs a cast over every row, each element of which counts as parts numbers.
-func (b *Buffer) apply(cast kernel.Cast, parts int, to dtype.Type) {
-	dst, block := b.Spare(), b.block()
+	cast, dst, block := b.Loops.Cast[b.Type][to], b.Spare(), b.block()
 	block.collapse()
 	if block.Stride != b.Type.Size() {
 		block = b.block()
 	}
 	for group := range block.Groups {
 		for row := range block.Rows {
-			cast(unsafe.Add(dst, (group*block.Rows+row)*block.Width*to.Size()), block.row(group, row), parts*block.Width)
+			cast(unsafe.Add(dst, (group*block.Rows+row)*block.Width*to.Size()), block.row(group, row), block.Width)
 		}
 	}
 	b.Fill(dst, to)
 }
 
-// keepLowBytes wraps an integer, or takes the real part of a complex number.
-func (b *Buffer) keepLowBytes(to dtype.Type) {
-	block, narrower := b.block(), to.Size() < b.Type.Size()
-	if b.Type = to; narrower {
-		b.gather(&block, false, true)
-	}
+func sameBits(from, to dtype.Type) bool {
+	return from == to || from.IsInteger() && to.IsInteger() && from.Size() == to.Size()
 }
 
-var complexTruth = [2]kernel.Cast{notZero[complex64], notZero[complex128]}
-
-func notZero[T complex64 | complex128](dst, src unsafe.Pointer, n int) {
-	truths := unsafe.Slice((*bool)(dst), n)
-	for i, x := range unsafe.Slice((*T)(src), n) {
-		truths[i] = x != 0
-	}
-}
-
-func (b *Buffer) castEach(to dtype.Type) {
-	from := b.Type
-	b.apply(func(dst, src unsafe.Pointer, n int) {
-		for i := range n {
-			dtype.Load(from, unsafe.Add(src, i*from.Size()), false).As(to).Store(unsafe.Add(dst, i*to.Size()))
+func init() {
+	for tier := range kernel.Tiers {
+		if c := (caster{&kernel.Tiers[tier]}); c.Cast[dtype.Float32][dtype.Float64] != nil {
+			for from := dtype.Bool; from < dtype.Count; from++ {
+				for to := dtype.Bool; to < dtype.Count; to++ {
+					c.find(from, to)
+				}
+			}
 		}
-	}, 1, to)
+	}
+}
+
+// caster completes a tier's casts from its loops. In a chain of them, only one rounds.
+type caster struct{ *kernel.Tables }
+
+func (c caster) find(from, to dtype.Type) kernel.Cast {
+	if c.Cast[from][to] == nil {
+		c.Cast[from][to] = c.build(from, to)
+	}
+	return c.Cast[from][to]
+}
+
+func (c caster) via(from, middle, to dtype.Type) kernel.Cast {
+	return chain(c.find(from, middle), c.find(middle, to), from, to)
+}
+
+func (c caster) build(from, to dtype.Type) kernel.Cast {
+	switch {
+	case sameBits(from, to):
+		return func(dst, src unsafe.Pointer, n int) { copyRun(Bytes(dst, n*to.Size()), Bytes(src, n*to.Size())) }
+	case from.Class() == dtype.Complex:
+		return c.fromComplex(from, to)
+	case to.Class() == dtype.Complex:
+		return c.toComplex(from, to)
+	case from == dtype.Float16 || from == dtype.BFloat16:
+		return c.via(from, dtype.Float32, to)
+	case to == dtype.Bool && from.IsInteger():
+		return withZero(c.Binary[expr.NotEqual][dtype.Of(dtype.Signed, from.Size())])
+	case to == dtype.Bool:
+		return withZero(c.Binary[expr.NotEqual][from])
+	case to.Class() == dtype.Unsigned && from.Class() != dtype.Real:
+		return c.find(from, dtype.Of(dtype.Signed, to.Size()))
+	case from == dtype.Bool && to.Size() == 1:
+		return withZero(c.Binary[expr.Or][dtype.Bool])
+	case from == dtype.Bool:
+		return c.via(from, dtype.Int8, to)
+	case to.IsInteger():
+		return c.toInteger(from, to)
+	}
+	return c.toFloat(from, to)
+}
+
+func (c caster) toInteger(from, to dtype.Type) kernel.Cast {
+	switch saturate := c.Saturate[from][to]; {
+	case saturate != nil && to == dtype.Uint32:
+		return chain(saturate, c.find(dtype.Int64, to), from, to)
+	case saturate != nil && to.Size() < 4:
+		return chain(saturate, c.find(dtype.Int32, to), from, to)
+	case saturate != nil:
+		return saturate
+	case to.Size() < from.Size() && from.Size() <= kernel.MaxPatterns*to.Size():
+		return c.lowBytes(from, to)
+	}
+	return c.via(from, dtype.Int32, to)
+}
+
+func (c caster) toFloat(from, to dtype.Type) kernel.Cast {
+	switch {
+	case from == dtype.Float64:
+		return chain(c.RoundToOdd[from], c.find(dtype.Float32, to), from, to)
+	case from.Size() < 4 || to == dtype.Float16: // what float32 would round is beyond float16
+		return c.via(from, dtype.Float32, to)
+	case from.Size() == 4:
+		return c.via(from, dtype.Float64, to)
+	}
+	return chain(c.RoundToOdd[from], c.find(dtype.Float64, to), from, to)
+}
+
+func (c caster) fromComplex(from, to dtype.Type) kernel.Cast {
+	switch {
+	case to == dtype.Bool:
+		return withZero(c.Binary[expr.NotEqual][from])
+	case to == from.Part():
+		return c.lowBytes(from, to)
+	case to.Class() == dtype.Complex:
+		onParts := c.find(from.Part(), to.Part())
+		return func(dst, src unsafe.Pointer, n int) { onParts(dst, src, 2*n) }
+	}
+	return c.via(from, from.Part(), to)
+}
+
+func (c caster) toComplex(from, to dtype.Type) kernel.Cast {
+	switch {
+	case from != to.Part():
+		return c.via(from, to.Part(), to)
+	case to == dtype.Complex64:
+		return c.find(dtype.Uint32, dtype.Int64)
+	}
+	return func(dst, src unsafe.Pointer, n int) {
+		results := unsafe.Slice((*[2]uint64)(dst), n)
+		for i, x := range unsafe.Slice((*uint64)(src), n) {
+			results[i] = [2]uint64{x}
+		}
+	}
+}
+
+// lowBytes wraps an integer, or takes the real part of a complex number.
+func (c caster) lowBytes(from, to dtype.Type) kernel.Cast {
+	picking := new(kernel.Picking)
+	pickKey{stride: from.Size(), size: to.Size()}.describe(picking)
+	return func(dst, src unsafe.Pointer, n int) {
+		if pick := c.Pick[picking.Count]; pick != nil && n*picking.Size >= c.VectorBytes {
+			pick(dst, src, n, picking)
+			return
+		}
+		packed, spread := Run(dst, n, picking.Size), Run(src, n, picking.Stride)
+		Move(&packed, &spread, picking.Size)
+	}
+}
+
+var zeros [kernel.UniformBytes]byte
+
+func withZero(loop kernel.Binary) kernel.Cast {
+	return func(dst, src unsafe.Pointer, n int) {
+		loop(dst, kernel.Operand{Data: src, Moves: -1}, kernel.Operand{Data: unsafe.Pointer(&zeros)}, n)
+	}
+}
+
+// A chain passes this many elements, of at most 8 bytes, through the first-level cache at a time.
+const linkLength = 1024
+
+type link [8*linkLength + kernel.Slack]byte
+
+var links = sync.Pool{New: func() any { return new(link) }}
+
+func chain(first, second kernel.Cast, from, to dtype.Type) kernel.Cast {
+	return func(dst, src unsafe.Pointer, n int) {
+		middle := links.Get().(*link)
+		for i := 0; i < n; i += linkLength {
+			first(unsafe.Pointer(middle), unsafe.Add(src, i*from.Size()), min(n-i, linkLength))
+			second(unsafe.Add(dst, i*to.Size()), unsafe.Pointer(middle), min(n-i, linkLength))
+		}
+		links.Put(middle)
+	}
 }

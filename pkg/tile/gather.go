@@ -47,32 +47,41 @@ func (b *Buffer) swap() {
 
 type pickKey struct{ stride, size, swapped int }
 
+// window returns where the elements that fill one group lie: from the first, and over how many bytes.
+func (key pickKey) window() (offset, bytes int) {
+	reach := (groupBytes>>bits.TrailingZeros(uint(key.size)) - 1) * key.stride
+	return min(reach, 0), max(reach, -reach) + key.size
+}
+
+func (key pickKey) describe(picking *kernel.Picking) {
+	offset, window := key.window()
+	*picking = kernel.Picking{Count: (window + groupBytes - 1) / groupBytes, Size: key.size, Stride: key.stride, Offset: offset}
+	for out := range groupBytes {
+		from := out/key.size*key.stride + (out%key.size ^ key.swapped) - offset
+		for k := range picking.Count {
+			index := int8(-1)
+			if from/groupBytes == k {
+				index = int8(from % groupBytes)
+			}
+			for at := out; at < kernel.Slack; at += groupBytes {
+				picking.Patterns[k][at] = index
+			}
+		}
+	}
+}
+
 // pick gathers rows by shuffles, and reports false if their elements lie too far apart.
 func (b *Buffer) pick(dst unsafe.Pointer, block *Block, swapped bool) bool {
 	key := pickKey{stride: block.Stride, size: b.Type.Size()}
 	if swapped {
 		key.swapped = b.Type.Part().Size() - 1
 	}
-	reach := (groupBytes>>bits.TrailingZeros(uint(key.size)) - 1) * key.stride
-	window := max(reach, -reach) + key.size
-	if window > groupBytes*kernel.MaxPatterns || block.Width*key.size < b.Loops.VectorBytes {
+	if _, window := key.window(); window > groupBytes*kernel.MaxPatterns || block.Width*key.size < b.Loops.VectorBytes {
 		return false
 	}
 	if key != b.picked {
 		b.picked = key
-		b.picking = kernel.Picking{Count: (window + groupBytes - 1) / groupBytes, Size: key.size, Stride: key.stride, Offset: min(reach, 0)}
-		for out := range groupBytes {
-			from := out/key.size*key.stride + (out%key.size ^ key.swapped) - b.picking.Offset
-			for k := range b.picking.Count {
-				index := int8(-1)
-				if from/groupBytes == k {
-					index = int8(from % groupBytes)
-				}
-				for at := out; at < kernel.Slack; at += groupBytes {
-					b.picking.Patterns[k][at] = index
-				}
-			}
-		}
+		key.describe(&b.picking)
 	}
 	for group := range block.Groups {
 		for row := range block.Rows {

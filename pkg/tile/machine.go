@@ -80,21 +80,10 @@ func (m *machine) findLoop(in *instruction) {
 	in.unary, in.binary = m.loops.Unary[in.Op][t], m.loops.Binary[in.Op][t]
 	switch {
 	case in.Op == expr.Cast:
-		if in.unary = m.loops.Cast[t][in.Type]; in.unary == nil {
-			in.unary = m.castInSteps(t, in.Type)
-		}
+		in.unary = m.loops.Cast[t][in.Type]
 	case in.unary == nil && in.binary == nil && t.Class() == dtype.Unsigned:
 		t = dtype.Of(dtype.Signed, t.Size())
 		in.unary, in.binary = m.loops.Unary[in.Op][t], m.loops.Binary[in.Op][t]
-	}
-}
-
-// castInSteps serves a pair of types that has no loop of its own.
-func (m *machine) castInSteps(from, to dtype.Type) kernel.Cast {
-	return func(dst, src unsafe.Pointer, n int) {
-		m.reader.Hold(src, from, 1, 1, n)
-		m.reader.Cast(to)
-		copy(Bytes(dst, n*to.Size()), Bytes(m.reader.Data, n*to.Size()))
 	}
 }
 

@@ -52,6 +52,7 @@ func (words vocabulary) instantiate(t tier, lane laneType) string {
 	return strings.NewReplacer(
 		"VEC", shape(lane.stored, lanes),
 		"XMM", shape(lane.stored, 16/lane.size),
+		"HALF", shape(lane.stored, lanes/2),
 		"MASK", shape(fmt.Sprint("Mask", width), lanes),
 		"INTS", shape(fmt.Sprint("Int", width), lanes),
 		"BYTES", shape("Int8", t.bytes),

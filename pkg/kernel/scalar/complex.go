@@ -12,7 +12,7 @@ import (
 
 type anyComplex interface{ complex64 | complex128 }
 
-// enterComplex fills the loops of one complex type. Both compute in float64.
+// enterComplex fills the loops of one complex type that package pair lacks.
 func enterComplex[T anyComplex](loops *kernel.Elementwise, t dtype.Type) {
 	for _, op := range []expr.Op{expr.Negative, expr.Rint} {
 		onParts := loops.Unary[op][t.Part()]
@@ -36,44 +36,10 @@ func enterComplex[T anyComplex](loops *kernel.Elementwise, t dtype.Type) {
 			}
 		}
 	}
-	for op, f := range map[expr.Op]func(a, b complex128) complex128{
-		expr.Divide: divide, expr.Power: raise, expr.Maximum: maximum, expr.Minimum: minimum,
-	} {
-		loops.Binary[op][t] = func(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-			results := unsafe.Slice((*T)(dst), n)
-			for i := range results {
-				results[i] = T(f(complex128(at[T](a, i)), complex128(at[T](b, i))))
-			}
-		}
-	}
-	for op, holds := range map[expr.Op]func(a, b complex128) bool{
-		expr.Less: less, expr.LessEqual: lessEqual,
-		expr.Equal: func(a, b complex128) bool { return a == b }, expr.NotEqual: func(a, b complex128) bool { return a != b },
-	} {
-		loops.Binary[op][t] = func(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-			results := unsafe.Slice((*bool)(dst), n)
-			for i := range results {
-				results[i] = holds(complex128(at[T](a, i)), complex128(at[T](b, i)))
-			}
-		}
-	}
-	loops.Binary[expr.Multiply][t] = multiplyAll[T]
-	loops.Unary[expr.Abs][t] = absAll[T]
-}
-
-func multiplyAll[T anyComplex](dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	results := unsafe.Slice((*T)(dst), n)
-	for i := range results {
-		results[i] = T(multiply(complex128(at[T](a, i)), complex128(at[T](b, i))))
-	}
-}
-
-func absAll[T anyComplex](dst, src unsafe.Pointer, n int) {
-	for i, z := range unsafe.Slice((*T)(src), n) {
-		if size := abs(complex128(z)); unsafe.Sizeof(z) == 8 {
-			*(*float32)(unsafe.Add(dst, 4*i)) = float32(size)
-		} else {
-			*(*float64)(unsafe.Add(dst, 8*i)) = size
+	loops.Binary[expr.Power][t] = func(dst unsafe.Pointer, a, b kernel.Operand, n int) {
+		results := unsafe.Slice((*T)(dst), n)
+		for i := range results {
+			results[i] = T(raise(complex128(at[T](a, i)), complex128(at[T](b, i))))
 		}
 	}
 }
@@ -198,24 +164,4 @@ func raise(z, exponent complex128) complex128 {
 		return divide(1, product)
 	}
 	return product
-}
-
-func less(a, b complex128) bool {
-	return a == a && b == b && (real(a) < real(b) || real(a) == real(b) && imag(a) < imag(b))
-}
-
-func lessEqual(a, b complex128) bool { return a == b || less(a, b) }
-
-func maximum(a, b complex128) complex128 {
-	if a != a || lessEqual(b, a) {
-		return a
-	}
-	return b
-}
-
-func minimum(a, b complex128) complex128 {
-	if a != a || lessEqual(a, b) {
-		return a
-	}
-	return b
 }

@@ -1,5 +1,5 @@
 // Package scalar completes every tier's element-wise loops with those that have no vector form of
-// their own: integer powers, the negation of bool, and complex numbers.
+// their own: integer powers, the negation of bool, and functions of complex numbers.
 package scalar
 
 import (
@@ -12,6 +12,7 @@ import (
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/choose"     // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/compare"    // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/elementary" // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/pair"       // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/unary"      // likewise
 )
 

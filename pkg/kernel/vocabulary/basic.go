@@ -2,8 +2,8 @@
 
 // Package vocabulary is the only code that names archsimd. Each section is copied into the
 // packages of the tiers and lane types that its heading lists, with these words replaced (shown
-// for AVX2 and f32): VEC Float32x8, XMM Float32x4, MASK Mask32x8, INTS Int32x8, BYTES Int8x32,
-// SIGNED i32, ELEM float32, WIDTH 32, LANES 8, DTYPE Float32, TIER AVX2.
+// for AVX2 and f32): VEC Float32x8, HALF and XMM Float32x4, MASK Mask32x8, INTS Int32x8, BYTES
+// Int8x32, SIGNED i32, ELEM float32, WIDTH 32, LANES 8, DTYPE Float32, TIER AVX2.
 //
 // Every word must stay within the compiler's inlining budget, and none may use scalar floats on
 // a vector tier. This file has types, memory and arithmetic.

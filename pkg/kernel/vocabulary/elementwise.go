@@ -75,6 +75,7 @@ func Minimum(a, b Vec) Vec { return b.IfElse(a.Greater(b), a) }
 func Abs(v Vec) Vec       { return Vec(math.Abs(float64(v))) }
 func Floor(v Vec) Vec     { return Vec(math.Floor(float64(v))) }
 func Ceil(v Vec) Vec      { return Vec(math.Ceil(float64(v))) }
+func Trunc(v Vec) Vec     { return Vec(math.Trunc(float64(v))) }
 func Rint(v Vec) Vec      { return Vec(math.RoundToEven(float64(v))) }
 func FlipSign(v Vec) Vec  { return -v }
 func Divide(a, b Vec) Vec { return a / b }
@@ -102,12 +103,14 @@ func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
 
 func Floor(v Vec) Vec { return v.Floor() }
 func Ceil(v Vec) Vec  { return v.Ceil() }
+func Trunc(v Vec) Vec { return v.Trunc() }
 func Rint(v Vec) Vec  { return v.Round() }
 
 //lane:for avx512: floats
 
 func Floor(v Vec) Vec { return v.FloorScaled(0) }
 func Ceil(v Vec) Vec  { return v.CeilScaled(0) }
+func Trunc(v Vec) Vec { return v.TruncScaled(0) }
 func Rint(v Vec) Vec  { return v.RoundScaled(0) }
 
 //lane:for plain: i8

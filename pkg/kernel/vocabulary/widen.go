@@ -315,3 +315,34 @@ func Rescale(v i64.Vec) i64.Vec { return v }
 //lane:for all: i64 f64
 
 func Rescale(v Vec) Vec { return v }
+
+//lane:for plain: i8 u8
+
+// LoadShort reads as many elements as a vector of int16 has lanes.
+func LoadShort(p unsafe.Pointer) i16.Vec { return i16.Vec(*(*Elem)(p)) }
+
+//lane:for x86: i8
+
+func LoadShort(p unsafe.Pointer) i16.Vec { return (*(*archsimd.HALF)(p)).ExtendToInt16() }
+
+//lane:for x86: u8
+
+func LoadShort(p unsafe.Pointer) i16.Vec { return (*(*archsimd.HALF)(p)).ExtendToUint16().BitsToInt16() }
+
+//lane:for plain: f32
+
+// ToInts truncates floats that int32 can hold.
+func ToInts(v Vec) i32.Vec { return i32.Vec(v) }
+
+//lane:for x86: f32
+
+func ToInts(v Vec) i32.Vec { return v.ConvertToInt32() }
+
+//lane:for plain: f64
+
+// StoreInts truncates floats that int32 can hold, and writes one int32 for each lane.
+func StoreInts(p unsafe.Pointer, v Vec) { *(*int32)(p) = int32(v) }
+
+//lane:for x86: f64
+
+func StoreInts(p unsafe.Pointer, v Vec) { v.ConvertToInt32().StoreArray((*[Lanes]int32)(p)) }

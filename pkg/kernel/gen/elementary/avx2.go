@@ -431,55 +431,59 @@ func logarithm_f32_i32_avx2(dst, src unsafe.Pointer, n int, c *logarithmBase_f32
 			default:
 				{
 					f_0, e_0 = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-							lifted := x.ToBits().BitsToInt32().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt32().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_0, c), c)
+					e_0 = func(e, x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().IfElse(x.Equal(f32.Zero()), e)
-						return f, c.nan.IfElse(f32.Zero().Greater(x), e)
-					}(y_0, c)
+						return c.nan.IfElse(f32.Zero().Greater(x), e)
+					}(e_0, y_0, c)
 				}
 				{
 					f_1, e_1 = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-							lifted := x.ToBits().BitsToInt32().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt32().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_1, c), c)
+					e_1 = func(e, x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().IfElse(x.Equal(f32.Zero()), e)
-						return f, c.nan.IfElse(f32.Zero().Greater(x), e)
-					}(y_1, c)
+						return c.nan.IfElse(f32.Zero().Greater(x), e)
+					}(e_1, y_1, c)
 				}
 				{
 					f_2, e_2 = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-							lifted := x.ToBits().BitsToInt32().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt32().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_2, c), c)
+					e_2 = func(e, x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().IfElse(x.Equal(f32.Zero()), e)
-						return f, c.nan.IfElse(f32.Zero().Greater(x), e)
-					}(y_2, c)
+						return c.nan.IfElse(f32.Zero().Greater(x), e)
+					}(e_2, y_2, c)
 				}
 				{
 					f_3, e_3 = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-							lifted := x.ToBits().BitsToInt32().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt32().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_3, c), c)
+					e_3 = func(e, x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().IfElse(x.Equal(f32.Zero()), e)
-						return f, c.nan.IfElse(f32.Zero().Greater(x), e)
-					}(y_3, c)
+						return c.nan.IfElse(f32.Zero().Greater(x), e)
+					}(e_3, y_3, c)
 				}
 			}
 		} else {
@@ -661,31 +665,33 @@ func power_f32_i32_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int, c *logar
 	for first := 0; first < n; first += powerBatch_f32_i32_avx2 {
 		start, end := first*f32.Size, min(n-first, powerBatch_f32_i32_avx2)*f32.Size
 		for at := 0; at < end; at += f32.Bytes {
-			s, correction, e := func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (s, correction, e f32.Vec) {
-				f, e := func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
+			x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(a.At(start + at))).AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8()
+			f, e := func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
+				lifted := x.ToBits().BitsToInt32().Add(c.lift)
+				f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
+				return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
+			}(x, c)
+			if !func(x f32.Vec, v *interval_f32_i32_avx2) f32.Mask {
+				return x.ToBits().BitsToInt32().Add(v.offset).Greater(v.greatest)
+			}(x, &c.normal).ToInt32x8().IsZero() {
+				f, e = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
 					lifted := x.ToBits().BitsToInt32().Add(c.lift)
 					f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
 					return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
-				}(x, c)
-				if !func(x f32.Vec, v *interval_f32_i32_avx2) f32.Mask {
-					return x.ToBits().BitsToInt32().Add(v.offset).Greater(v.greatest)
-				}(x, &c.normal).ToInt32x8().IsZero() {
-					f, e = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_avx2) (f, e f32.Vec) {
-							lifted := x.ToBits().BitsToInt32().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat32().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f32_i32_avx2)).BitsToInt32().Or(c.rounding.ToBits().BitsToInt32()).ToBits().BitsToFloat32().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
-						e = c.infinity.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().IfElse(x.Equal(f32.Zero()), e)
-						return f, c.nan.IfElse(f32.Zero().Greater(x), e)
-					}(x, c)
-				}
+				}(func(x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+					return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+				}(x, c), c)
+				e = func(e, x f32.Vec, c *logarithmBase_f32_i32_avx2) f32.Vec {
+					e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
+					e = c.infinity.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().IfElse(x.Equal(f32.Zero()), e)
+					return c.nan.IfElse(f32.Zero().Greater(x), e)
+				}(e, x, c)
+			}
+			s, correction := func(f f32.Vec, c *logarithmBase_f32_i32_avx2) (s, correction f32.Vec) {
 				s = f.Div(f.Add(c.two))
 				remainder := s.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().MulAdd(f, f.Sub(s.Add(s)))
-				return s, remainder.Div(s.Add(c.one)), e
-			}(archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(a.At(start+at))).AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8(), c)
+				return s, remainder.Div(s.Add(c.one))
+			}(f, c)
 			s.StoreArray((*[f32.Lanes]f32.Elem)(func(b *batch_f32_i32_avx2, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&high, at)))
 			correction.StoreArray((*[f32.Lanes]f32.Elem)(func(b *batch_f32_i32_avx2, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&low, at)))
 			e.StoreArray((*[f32.Lanes]f32.Elem)(func(b *batch_f32_i32_avx2, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&exponents, at)))
@@ -1393,55 +1399,59 @@ func logarithm_f64_i64_avx2(dst, src unsafe.Pointer, n int, c *logarithmBase_f64
 			default:
 				{
 					f_0, e_0 = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-							lifted := x.ToBits().BitsToInt64().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt64().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_0, c), c)
+					e_0 = func(e, x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().IfElse(x.Equal(f64.Zero()), e)
-						return f, c.nan.IfElse(f64.Zero().Greater(x), e)
-					}(y_0, c)
+						return c.nan.IfElse(f64.Zero().Greater(x), e)
+					}(e_0, y_0, c)
 				}
 				{
 					f_1, e_1 = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-							lifted := x.ToBits().BitsToInt64().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt64().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_1, c), c)
+					e_1 = func(e, x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().IfElse(x.Equal(f64.Zero()), e)
-						return f, c.nan.IfElse(f64.Zero().Greater(x), e)
-					}(y_1, c)
+						return c.nan.IfElse(f64.Zero().Greater(x), e)
+					}(e_1, y_1, c)
 				}
 				{
 					f_2, e_2 = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-							lifted := x.ToBits().BitsToInt64().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt64().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_2, c), c)
+					e_2 = func(e, x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().IfElse(x.Equal(f64.Zero()), e)
-						return f, c.nan.IfElse(f64.Zero().Greater(x), e)
-					}(y_2, c)
+						return c.nan.IfElse(f64.Zero().Greater(x), e)
+					}(e_2, y_2, c)
 				}
 				{
 					f_3, e_3 = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-							lifted := x.ToBits().BitsToInt64().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
+						lifted := x.ToBits().BitsToInt64().Add(c.lift)
+						f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
+						return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+					}(y_3, c), c)
+					e_3 = func(e, x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+						e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
 						e = c.infinity.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().IfElse(x.Equal(f64.Zero()), e)
-						return f, c.nan.IfElse(f64.Zero().Greater(x), e)
-					}(y_3, c)
+						return c.nan.IfElse(f64.Zero().Greater(x), e)
+					}(e_3, y_3, c)
 				}
 			}
 		} else {
@@ -1691,31 +1701,33 @@ func power_f64_i64_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int, c *logar
 	for first := 0; first < n; first += powerBatch_f64_i64_avx2 {
 		start, end := first*f64.Size, min(n-first, powerBatch_f64_i64_avx2)*f64.Size
 		for at := 0; at < end; at += f64.Bytes {
-			s, correction, e := func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (s, correction, e f64.Vec) {
-				f, e := func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
+			x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(a.At(start + at))).AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4()
+			f, e := func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
+				lifted := x.ToBits().BitsToInt64().Add(c.lift)
+				f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
+				return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
+			}(x, c)
+			if !func(x f64.Vec, v *interval_f64_i64_avx2) f64.Mask {
+				return x.ToBits().BitsToInt64().Add(v.offset).Greater(v.greatest)
+			}(x, &c.normal).ToInt64x4().IsZero() {
+				f, e = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
 					lifted := x.ToBits().BitsToInt64().Add(c.lift)
 					f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
 					return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
-				}(x, c)
-				if !func(x f64.Vec, v *interval_f64_i64_avx2) f64.Mask {
-					return x.ToBits().BitsToInt64().Add(v.offset).Greater(v.greatest)
-				}(x, &c.normal).ToInt64x4().IsZero() {
-					f, e = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-						small := c.tiny.Greater(x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_avx2) (f, e f64.Vec) {
-							lifted := x.ToBits().BitsToInt64().Add(c.lift)
-							f = lifted.And(c.fraction).Add(c.rootHalf).ToBits().BitsToFloat64().Sub(c.one)
-							return f, lifted.ToBits().ShiftAllRight(uint64(fractionBits_f64_i64_avx2)).BitsToInt64().Or(c.rounding.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(c.biased)
-						}(x.Mul(c.boost).IfElse(small, x), c)
-						e = e.Sub(c.boostCount.Masked(small)).IfElse(c.infinity.Greater(x), x)
-						e = c.infinity.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().IfElse(x.Equal(f64.Zero()), e)
-						return f, c.nan.IfElse(f64.Zero().Greater(x), e)
-					}(x, c)
-				}
+				}(func(x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+					return x.Mul(c.boost).IfElse(c.tiny.Greater(x), x)
+				}(x, c), c)
+				e = func(e, x f64.Vec, c *logarithmBase_f64_i64_avx2) f64.Vec {
+					e = e.Sub(c.boostCount.Masked(c.tiny.Greater(x))).IfElse(c.infinity.Greater(x), x)
+					e = c.infinity.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().IfElse(x.Equal(f64.Zero()), e)
+					return c.nan.IfElse(f64.Zero().Greater(x), e)
+				}(e, x, c)
+			}
+			s, correction := func(f f64.Vec, c *logarithmBase_f64_i64_avx2) (s, correction f64.Vec) {
 				s = f.Div(f.Add(c.two))
 				remainder := s.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().MulAdd(f, f.Sub(s.Add(s)))
-				return s, remainder.Div(s.Add(c.one)), e
-			}(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(a.At(start+at))).AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4(), c)
+				return s, remainder.Div(s.Add(c.one))
+			}(f, c)
 			s.StoreArray((*[f64.Lanes]f64.Elem)(func(b *batch_f64_i64_avx2, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&high, at)))
 			correction.StoreArray((*[f64.Lanes]f64.Elem)(func(b *batch_f64_i64_avx2, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&low, at)))
 			e.StoreArray((*[f64.Lanes]f64.Elem)(func(b *batch_f64_i64_avx2, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&exponents, at)))

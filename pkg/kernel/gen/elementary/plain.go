@@ -428,55 +428,59 @@ func logarithm_f32_i32_plain(dst, src unsafe.Pointer, n int, c *logarithmBase_f3
 			default:
 				{
 					f_0, e_0 = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-						small := f32.Greater(c.tiny, x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-							lifted := i32.Add(f32.ToBits(x), c.lift)
-							f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
-						}(f32.Select(small, f32.Mul(x, c.boost), x), c)
-						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(small, c.boostCount)), x)
+						lifted := i32.Add(f32.ToBits(x), c.lift)
+						f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						return f32.Select(f32.Greater(c.tiny, x), f32.Mul(x, c.boost), x)
+					}(y_0, c), c)
+					e_0 = func(e, x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(f32.Greater(c.tiny, x), c.boostCount)), x)
 						e = f32.Select(f32.Equal(x, f32.Zero()), f32.Negative(c.infinity), e)
-						return f, f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
-					}(y_0, c)
+						return f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
+					}(e_0, y_0, c)
 				}
 				{
 					f_1, e_1 = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-						small := f32.Greater(c.tiny, x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-							lifted := i32.Add(f32.ToBits(x), c.lift)
-							f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
-						}(f32.Select(small, f32.Mul(x, c.boost), x), c)
-						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(small, c.boostCount)), x)
+						lifted := i32.Add(f32.ToBits(x), c.lift)
+						f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						return f32.Select(f32.Greater(c.tiny, x), f32.Mul(x, c.boost), x)
+					}(y_1, c), c)
+					e_1 = func(e, x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(f32.Greater(c.tiny, x), c.boostCount)), x)
 						e = f32.Select(f32.Equal(x, f32.Zero()), f32.Negative(c.infinity), e)
-						return f, f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
-					}(y_1, c)
+						return f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
+					}(e_1, y_1, c)
 				}
 				{
 					f_2, e_2 = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-						small := f32.Greater(c.tiny, x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-							lifted := i32.Add(f32.ToBits(x), c.lift)
-							f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
-						}(f32.Select(small, f32.Mul(x, c.boost), x), c)
-						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(small, c.boostCount)), x)
+						lifted := i32.Add(f32.ToBits(x), c.lift)
+						f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						return f32.Select(f32.Greater(c.tiny, x), f32.Mul(x, c.boost), x)
+					}(y_2, c), c)
+					e_2 = func(e, x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(f32.Greater(c.tiny, x), c.boostCount)), x)
 						e = f32.Select(f32.Equal(x, f32.Zero()), f32.Negative(c.infinity), e)
-						return f, f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
-					}(y_2, c)
+						return f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
+					}(e_2, y_2, c)
 				}
 				{
 					f_3, e_3 = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-						small := f32.Greater(c.tiny, x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-							lifted := i32.Add(f32.ToBits(x), c.lift)
-							f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
-						}(f32.Select(small, f32.Mul(x, c.boost), x), c)
-						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(small, c.boostCount)), x)
+						lifted := i32.Add(f32.ToBits(x), c.lift)
+						f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
+					}(func(x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						return f32.Select(f32.Greater(c.tiny, x), f32.Mul(x, c.boost), x)
+					}(y_3, c), c)
+					e_3 = func(e, x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(f32.Greater(c.tiny, x), c.boostCount)), x)
 						e = f32.Select(f32.Equal(x, f32.Zero()), f32.Negative(c.infinity), e)
-						return f, f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
-					}(y_3, c)
+						return f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
+					}(e_3, y_3, c)
 				}
 			}
 		} else {
@@ -658,31 +662,33 @@ func power_f32_i32_plain(dst unsafe.Pointer, a, b kernel.Operand, n int, c *loga
 	for first := 0; first < n; first += powerBatch_f32_i32_plain {
 		start, end := first*f32.Size, min(n-first, powerBatch_f32_i32_plain)*f32.Size
 		for at := 0; at < end; at += f32.Bytes {
-			s, correction, e := func(x f32.Vec, c *logarithmBase_f32_i32_plain) (s, correction, e f32.Vec) {
-				f, e := func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
+			x := f32.Abs(f32.Load(a.At(start + at)))
+			f, e := func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
+				lifted := i32.Add(f32.ToBits(x), c.lift)
+				f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
+				return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
+			}(x, c)
+			if f32.Any(func(x f32.Vec, v *interval_f32_i32_plain) f32.Mask {
+				return i32.Greater(i32.Add(f32.ToBits(x), v.offset), v.greatest)
+			}(x, &c.normal)) {
+				f, e = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
 					lifted := i32.Add(f32.ToBits(x), c.lift)
 					f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
 					return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
-				}(x, c)
-				if f32.Any(func(x f32.Vec, v *interval_f32_i32_plain) f32.Mask {
-					return i32.Greater(i32.Add(f32.ToBits(x), v.offset), v.greatest)
-				}(x, &c.normal)) {
-					f, e = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-						small := f32.Greater(c.tiny, x)
-						f, e = func(x f32.Vec, c *logarithmBase_f32_i32_plain) (f, e f32.Vec) {
-							lifted := i32.Add(f32.ToBits(x), c.lift)
-							f = f32.Sub(f32.FromBits(i32.Add(i32.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f32.Sub(f32.FromBits(i32.Or(i32.ShiftRight(lifted, fractionBits_f32_i32_plain), f32.ToBits(c.rounding))), c.biased)
-						}(f32.Select(small, f32.Mul(x, c.boost), x), c)
-						e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(small, c.boostCount)), x)
-						e = f32.Select(f32.Equal(x, f32.Zero()), f32.Negative(c.infinity), e)
-						return f, f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
-					}(x, c)
-				}
+				}(func(x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+					return f32.Select(f32.Greater(c.tiny, x), f32.Mul(x, c.boost), x)
+				}(x, c), c)
+				e = func(e, x f32.Vec, c *logarithmBase_f32_i32_plain) f32.Vec {
+					e = f32.Select(f32.Greater(c.infinity, x), f32.Sub(e, f32.Keep(f32.Greater(c.tiny, x), c.boostCount)), x)
+					e = f32.Select(f32.Equal(x, f32.Zero()), f32.Negative(c.infinity), e)
+					return f32.Select(f32.Greater(f32.Zero(), x), c.nan, e)
+				}(e, x, c)
+			}
+			s, correction := func(f f32.Vec, c *logarithmBase_f32_i32_plain) (s, correction f32.Vec) {
 				s = f32.Div(f, f32.Add(f, c.two))
 				remainder := f32.MulAdd(f32.Negative(s), f, f32.Sub(f, f32.Add(s, s)))
-				return s, f32.Div(remainder, f32.Add(s, c.one)), e
-			}(f32.Abs(f32.Load(a.At(start+at))), c)
+				return s, f32.Div(remainder, f32.Add(s, c.one))
+			}(f, c)
 			f32.Store(func(b *batch_f32_i32_plain, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&high, at), s)
 			f32.Store(func(b *batch_f32_i32_plain, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&low, at), correction)
 			f32.Store(func(b *batch_f32_i32_plain, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&exponents, at), e)
@@ -1390,55 +1396,59 @@ func logarithm_f64_i64_plain(dst, src unsafe.Pointer, n int, c *logarithmBase_f6
 			default:
 				{
 					f_0, e_0 = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-						small := f64.Greater(c.tiny, x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-							lifted := i64.Add(f64.ToBits(x), c.lift)
-							f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
-						}(f64.Select(small, f64.Mul(x, c.boost), x), c)
-						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(small, c.boostCount)), x)
+						lifted := i64.Add(f64.ToBits(x), c.lift)
+						f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						return f64.Select(f64.Greater(c.tiny, x), f64.Mul(x, c.boost), x)
+					}(y_0, c), c)
+					e_0 = func(e, x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(f64.Greater(c.tiny, x), c.boostCount)), x)
 						e = f64.Select(f64.Equal(x, f64.Zero()), f64.Negative(c.infinity), e)
-						return f, f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
-					}(y_0, c)
+						return f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
+					}(e_0, y_0, c)
 				}
 				{
 					f_1, e_1 = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-						small := f64.Greater(c.tiny, x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-							lifted := i64.Add(f64.ToBits(x), c.lift)
-							f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
-						}(f64.Select(small, f64.Mul(x, c.boost), x), c)
-						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(small, c.boostCount)), x)
+						lifted := i64.Add(f64.ToBits(x), c.lift)
+						f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						return f64.Select(f64.Greater(c.tiny, x), f64.Mul(x, c.boost), x)
+					}(y_1, c), c)
+					e_1 = func(e, x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(f64.Greater(c.tiny, x), c.boostCount)), x)
 						e = f64.Select(f64.Equal(x, f64.Zero()), f64.Negative(c.infinity), e)
-						return f, f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
-					}(y_1, c)
+						return f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
+					}(e_1, y_1, c)
 				}
 				{
 					f_2, e_2 = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-						small := f64.Greater(c.tiny, x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-							lifted := i64.Add(f64.ToBits(x), c.lift)
-							f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
-						}(f64.Select(small, f64.Mul(x, c.boost), x), c)
-						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(small, c.boostCount)), x)
+						lifted := i64.Add(f64.ToBits(x), c.lift)
+						f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						return f64.Select(f64.Greater(c.tiny, x), f64.Mul(x, c.boost), x)
+					}(y_2, c), c)
+					e_2 = func(e, x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(f64.Greater(c.tiny, x), c.boostCount)), x)
 						e = f64.Select(f64.Equal(x, f64.Zero()), f64.Negative(c.infinity), e)
-						return f, f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
-					}(y_2, c)
+						return f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
+					}(e_2, y_2, c)
 				}
 				{
 					f_3, e_3 = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-						small := f64.Greater(c.tiny, x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-							lifted := i64.Add(f64.ToBits(x), c.lift)
-							f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
-						}(f64.Select(small, f64.Mul(x, c.boost), x), c)
-						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(small, c.boostCount)), x)
+						lifted := i64.Add(f64.ToBits(x), c.lift)
+						f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
+						return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
+					}(func(x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						return f64.Select(f64.Greater(c.tiny, x), f64.Mul(x, c.boost), x)
+					}(y_3, c), c)
+					e_3 = func(e, x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(f64.Greater(c.tiny, x), c.boostCount)), x)
 						e = f64.Select(f64.Equal(x, f64.Zero()), f64.Negative(c.infinity), e)
-						return f, f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
-					}(y_3, c)
+						return f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
+					}(e_3, y_3, c)
 				}
 			}
 		} else {
@@ -1688,31 +1698,33 @@ func power_f64_i64_plain(dst unsafe.Pointer, a, b kernel.Operand, n int, c *loga
 	for first := 0; first < n; first += powerBatch_f64_i64_plain {
 		start, end := first*f64.Size, min(n-first, powerBatch_f64_i64_plain)*f64.Size
 		for at := 0; at < end; at += f64.Bytes {
-			s, correction, e := func(x f64.Vec, c *logarithmBase_f64_i64_plain) (s, correction, e f64.Vec) {
-				f, e := func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
+			x := f64.Abs(f64.Load(a.At(start + at)))
+			f, e := func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
+				lifted := i64.Add(f64.ToBits(x), c.lift)
+				f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
+				return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
+			}(x, c)
+			if f64.Any(func(x f64.Vec, v *interval_f64_i64_plain) f64.Mask {
+				return i64.Greater(i64.Add(f64.ToBits(x), v.offset), v.greatest)
+			}(x, &c.normal)) {
+				f, e = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
 					lifted := i64.Add(f64.ToBits(x), c.lift)
 					f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
 					return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
-				}(x, c)
-				if f64.Any(func(x f64.Vec, v *interval_f64_i64_plain) f64.Mask {
-					return i64.Greater(i64.Add(f64.ToBits(x), v.offset), v.greatest)
-				}(x, &c.normal)) {
-					f, e = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-						small := f64.Greater(c.tiny, x)
-						f, e = func(x f64.Vec, c *logarithmBase_f64_i64_plain) (f, e f64.Vec) {
-							lifted := i64.Add(f64.ToBits(x), c.lift)
-							f = f64.Sub(f64.FromBits(i64.Add(i64.And(lifted, c.fraction), c.rootHalf)), c.one)
-							return f, f64.Sub(f64.FromBits(i64.Or(i64.ShiftRight(lifted, fractionBits_f64_i64_plain), f64.ToBits(c.rounding))), c.biased)
-						}(f64.Select(small, f64.Mul(x, c.boost), x), c)
-						e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(small, c.boostCount)), x)
-						e = f64.Select(f64.Equal(x, f64.Zero()), f64.Negative(c.infinity), e)
-						return f, f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
-					}(x, c)
-				}
+				}(func(x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+					return f64.Select(f64.Greater(c.tiny, x), f64.Mul(x, c.boost), x)
+				}(x, c), c)
+				e = func(e, x f64.Vec, c *logarithmBase_f64_i64_plain) f64.Vec {
+					e = f64.Select(f64.Greater(c.infinity, x), f64.Sub(e, f64.Keep(f64.Greater(c.tiny, x), c.boostCount)), x)
+					e = f64.Select(f64.Equal(x, f64.Zero()), f64.Negative(c.infinity), e)
+					return f64.Select(f64.Greater(f64.Zero(), x), c.nan, e)
+				}(e, x, c)
+			}
+			s, correction := func(f f64.Vec, c *logarithmBase_f64_i64_plain) (s, correction f64.Vec) {
 				s = f64.Div(f, f64.Add(f, c.two))
 				remainder := f64.MulAdd(f64.Negative(s), f, f64.Sub(f, f64.Add(s, s)))
-				return s, f64.Div(remainder, f64.Add(s, c.one)), e
-			}(f64.Abs(f64.Load(a.At(start+at))), c)
+				return s, f64.Div(remainder, f64.Add(s, c.one))
+			}(f, c)
 			f64.Store(func(b *batch_f64_i64_plain, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&high, at), s)
 			f64.Store(func(b *batch_f64_i64_plain, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&low, at), correction)
 			f64.Store(func(b *batch_f64_i64_plain, at int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(b), at) }(&exponents, at), e)

@@ -11,27 +11,25 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/u32"
+	"math"
 	"simd/archsimd"
 	"unsafe"
 )
 
 func init() {
 	tables := &kernel.Tiers[f64.Tier]
-	tables.Cast[dtype.Float32][dtype.Float64] = widen_f64_avx2
 	tables.Cast[dtype.Float64][dtype.Float32] = narrow_f64_avx2
-	tables.Cast[dtype.Int32][dtype.Float32] = fromInt32_f64_avx2
-	tables.Cast[dtype.Int64][dtype.Float64] = fromInt64_f64_avx2
-	tables.Cast[dtype.Uint64][dtype.Float64] = fromUint64_f64_avx2
+	tables.Cast[dtype.Uint32][dtype.Float32] = uint32ToSingle_f64_avx2
+	tables.Cast[dtype.Uint32][dtype.Float64] = uint32ToDouble_f64_avx2
+	tables.Cast[dtype.Uint64][dtype.Float64] = uint64ToDouble_f64_avx2
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16_f64_avx2
-	tables.RoundToOdd = roundToOdd_f64_avx2
+	tables.RoundToOdd[dtype.Float64] = narrowToOdd_f64_avx2
+	tables.RoundToOdd[dtype.Int64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_avx2(dst, src, n, true) }
+	tables.RoundToOdd[dtype.Uint64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_avx2(dst, src, n, false) }
 }
 
-func widen_f64_avx2(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += f64.Lanes {
-		archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(src, 4*i))).ConvertToFloat64().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
-	}
-	archsimd.ClearAVXUpperBits()
-}
+const carrier_f64_avx2 = 0x1.8p52
 
 func narrow_f64_avx2(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
@@ -40,21 +38,26 @@ func narrow_f64_avx2(dst, src unsafe.Pointer, n int) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func fromInt32_f64_avx2(dst, src unsafe.Pointer, n int) {
+func uint32ToSingle_f64_avx2(dst, src unsafe.Pointer, n int) {
+	lower, scale := archsimd.BroadcastInt32x8(0xff), f32.Splat(256)
 	for i := 0; i < n; i += f32.Lanes {
-		archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(src, 4*i))).ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, 4*i)))
+		v := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(src, 4*i)))
+		v.ToBits().ShiftAllRight(uint64(8)).BitsToInt32().ConvertToFloat32().MulAdd(scale, v.And(lower).ConvertToFloat32()).StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, 4*i)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func fromInt64_f64_avx2(dst, src unsafe.Pointer, n int) {
+func uint32ToDouble_f64_avx2(dst, src unsafe.Pointer, n int) {
+	base := f64.Splat(carrier_f64_avx2)
 	for i := 0; i < n; i += f64.Lanes {
-		f64.FromInts(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i)))).StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
+		func(v i64.Vec, base f64.Vec) f64.Vec {
+			return v.Add(base.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(base)
+		}(archsimd.LoadUint32x4Array((*[4]u32.Elem)(unsafe.Add(src, 4*i))).ExtendToUint64().BitsToInt64(), base).StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func fromUint64_f64_avx2(dst, src unsafe.Pointer, n int) {
+func uint64ToDouble_f64_avx2(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
 		f64.Add(f64.SplitInts(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i))), 0)).StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
 	}
@@ -72,11 +75,36 @@ func toBFloat16_f64_avx2(dst, src unsafe.Pointer, n int) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func roundToOdd_f64_avx2(dst, src unsafe.Pointer, n int) {
+func narrowToOdd_f64_avx2(dst, src unsafe.Pointer, n int) {
 	dropped := archsimd.BroadcastInt64x4((1<<40 - 1))
 	for i := 0; i < n; i += f64.Lanes {
-		bits := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i)))
-		bits.Or(bits.And(dropped).Add(dropped)).AndNot(dropped).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, 8*i)))
+		f32.StoreReal(unsafe.Add(dst, 4*i), func(v, dropped i64.Vec) i64.Vec {
+			return v.Or(v.And(dropped).Add(dropped)).AndNot(dropped)
+		}(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i))), dropped).ToBits().BitsToFloat64())
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func integersToOdd_f64_avx2(dst, src unsafe.Pointer, n int, signed bool) {
+	base, dropped, offset, upper := f64.Splat(carrier_f64_avx2), archsimd.BroadcastInt64x4((1<<11 - 1)), i64.Zero(), archsimd.BroadcastInt64x4((-1 << 51))
+	if signed {
+		offset = archsimd.BroadcastInt64x4((1 << 50))
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		v := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i)))
+		x, excess := func(v i64.Vec, base f64.Vec) f64.Vec {
+			return v.Add(base.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(base)
+		}(v, base), v.Add(offset).And(upper)
+		if large := excess.NotEqual(i64.Zero()); !large.ToInt64x4().IsZero() {
+			if v = func(v, dropped i64.Vec) i64.Vec {
+				return v.Or(v.And(dropped).Add(dropped)).AndNot(dropped)
+			}(v, dropped.And(large.ToInt64x4())); signed {
+				x = f64.Add(f64.SplitInts(v, math.MinInt64))
+			} else {
+				x = f64.Add(f64.SplitInts(v, 0))
+			}
+		}
+		x.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, 8*i)))
 	}
 	archsimd.ClearAVXUpperBits()
 }

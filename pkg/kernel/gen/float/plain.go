@@ -9,26 +9,24 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u32"
+	"math"
 	"unsafe"
 )
 
 func init() {
 	tables := &kernel.Tiers[f64.Tier]
-	tables.Cast[dtype.Float32][dtype.Float64] = widen_f64_plain
 	tables.Cast[dtype.Float64][dtype.Float32] = narrow_f64_plain
-	tables.Cast[dtype.Int32][dtype.Float32] = fromInt32_f64_plain
-	tables.Cast[dtype.Int64][dtype.Float64] = fromInt64_f64_plain
-	tables.Cast[dtype.Uint64][dtype.Float64] = fromUint64_f64_plain
+	tables.Cast[dtype.Uint32][dtype.Float32] = uint32ToSingle_f64_plain
+	tables.Cast[dtype.Uint32][dtype.Float64] = uint32ToDouble_f64_plain
+	tables.Cast[dtype.Uint64][dtype.Float64] = uint64ToDouble_f64_plain
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16_f64_plain
-	tables.RoundToOdd = roundToOdd_f64_plain
+	tables.RoundToOdd[dtype.Float64] = narrowToOdd_f64_plain
+	tables.RoundToOdd[dtype.Int64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_plain(dst, src, n, true) }
+	tables.RoundToOdd[dtype.Uint64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_plain(dst, src, n, false) }
 }
 
-func widen_f64_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f32.LoadReal(unsafe.Add(src, 4*i)))
-	}
-	f64.Leave()
-}
+const carrier_f64_plain = 0x1.8p52
 
 func narrow_f64_plain(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
@@ -37,21 +35,26 @@ func narrow_f64_plain(dst, src unsafe.Pointer, n int) {
 	f64.Leave()
 }
 
-func fromInt32_f64_plain(dst, src unsafe.Pointer, n int) {
+func uint32ToSingle_f64_plain(dst, src unsafe.Pointer, n int) {
+	lower, scale := i32.Splat(0xff), f32.Splat(256)
 	for i := 0; i < n; i += f32.Lanes {
-		f32.Store(unsafe.Add(dst, 4*i), f32.FromInts(i32.Load(unsafe.Add(src, 4*i))))
+		v := i32.Load(unsafe.Add(src, 4*i))
+		f32.Store(unsafe.Add(dst, 4*i), f32.MulAdd(f32.FromInts(i32.ShiftRight(v, 8)), scale, f32.FromInts(i32.And(v, lower))))
 	}
 	f64.Leave()
 }
 
-func fromInt64_f64_plain(dst, src unsafe.Pointer, n int) {
+func uint32ToDouble_f64_plain(dst, src unsafe.Pointer, n int) {
+	base := f64.Splat(carrier_f64_plain)
 	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f64.FromInts(i64.Load(unsafe.Add(src, 8*i))))
+		f64.Store(unsafe.Add(dst, 8*i), func(v i64.Vec, base f64.Vec) f64.Vec {
+			return f64.Sub(f64.FromBits(i64.Add(v, f64.ToBits(base))), base)
+		}(u32.LoadWide(unsafe.Add(src, 4*i)), base))
 	}
 	f64.Leave()
 }
 
-func fromUint64_f64_plain(dst, src unsafe.Pointer, n int) {
+func uint64ToDouble_f64_plain(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
 		f64.Store(unsafe.Add(dst, 8*i), f64.Add(f64.SplitInts(i64.Load(unsafe.Add(src, 8*i)), 0)))
 	}
@@ -69,11 +72,36 @@ func toBFloat16_f64_plain(dst, src unsafe.Pointer, n int) {
 	f64.Leave()
 }
 
-func roundToOdd_f64_plain(dst, src unsafe.Pointer, n int) {
+func narrowToOdd_f64_plain(dst, src unsafe.Pointer, n int) {
 	dropped := i64.Splat(1<<40 - 1)
 	for i := 0; i < n; i += f64.Lanes {
-		bits := i64.Load(unsafe.Add(src, 8*i))
-		i64.Store(unsafe.Add(dst, 8*i), i64.AndNot(i64.Or(bits, i64.Add(i64.And(bits, dropped), dropped)), dropped))
+		f32.StoreReal(unsafe.Add(dst, 4*i), f64.FromBits(func(v, dropped i64.Vec) i64.Vec {
+			return i64.AndNot(i64.Or(v, i64.Add(i64.And(v, dropped), dropped)), dropped)
+		}(i64.Load(unsafe.Add(src, 8*i)), dropped)))
+	}
+	f64.Leave()
+}
+
+func integersToOdd_f64_plain(dst, src unsafe.Pointer, n int, signed bool) {
+	base, dropped, offset, upper := f64.Splat(carrier_f64_plain), i64.Splat(1<<11-1), i64.Zero(), i64.Splat(-1<<51)
+	if signed {
+		offset = i64.Splat(1 << 50)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		v := i64.Load(unsafe.Add(src, 8*i))
+		x, excess := func(v i64.Vec, base f64.Vec) f64.Vec {
+			return f64.Sub(f64.FromBits(i64.Add(v, f64.ToBits(base))), base)
+		}(v, base), i64.And(i64.Add(v, offset), upper)
+		if large := i64.NotEqual(excess, i64.Zero()); i64.Any(large) {
+			if v = func(v, dropped i64.Vec) i64.Vec {
+				return i64.AndNot(i64.Or(v, i64.Add(i64.And(v, dropped), dropped)), dropped)
+			}(v, i64.Keep(large, dropped)); signed {
+				x = f64.Add(f64.SplitInts(v, math.MinInt64))
+			} else {
+				x = f64.Add(f64.SplitInts(v, 0))
+			}
+		}
+		f64.Store(unsafe.Add(dst, 8*i), x)
 	}
 	f64.Leave()
 }

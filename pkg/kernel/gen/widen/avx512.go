@@ -9,10 +9,12 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/b8"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/bf16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i8"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/r64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/u8"
@@ -20,74 +22,1252 @@ import (
 	"unsafe"
 )
 
+const converts_b8_i32_avx512 = 0
+
 func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][i32.Type] = widen_b8_i32_avx512 }
 
 func widen_b8_i32_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		b8.LoadTerm(unsafe.Add(src, i*b8.Size)).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*b8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := b8.LoadTerm(src)
+
+			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }
+
+const converts_i8_i32_avx512 = 0
 
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i32.Type] = widen_i8_i32_avx512 }
 
 func widen_i8_i32_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		i8.LoadTerm(unsafe.Add(src, i*i8.Size)).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadTerm(src)
+
+			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }
+
+const converts_u8_i32_avx512 = 0
 
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i32.Type] = widen_u8_i32_avx512 }
 
 func widen_u8_i32_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(src, i*u8.Size))).ExtendToUint32().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }
+
+const converts_i16_i32_avx512 = 0
 
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i32.Type] = widen_i16_i32_avx512 }
 
 func widen_i16_i32_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(src, i*i16.Size))).ExtendToInt32().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+
+			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }
+
+const converts_u16_i32_avx512 = 0
 
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][i32.Type] = widen_u16_i32_avx512 }
 
 func widen_u16_i32_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(src, i*u16.Size))).ExtendToUint32().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i*i32.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u16.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+
+			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }
+
+const converts_i32_i64_avx512 = 0
 
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][i64.Type] = widen_i32_i64_avx512 }
 
 func widen_i32_i64_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i64.Lanes {
-		i32.LoadTerm(unsafe.Add(src, i*i32.Size)).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, i*i64.Size)))
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i32.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i32.LoadTerm(src)
+
+			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }
+
+const converts_u32_i64_avx512 = 0
 
 func init() { kernel.Tiers[u32.Tier].Cast[u32.Type][i64.Type] = widen_u32_i64_avx512 }
 
 func widen_u32_i64_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i64.Lanes {
-		u32.LoadTerm(unsafe.Add(src, i*u32.Size)).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, i*i64.Size)))
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*u32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*u32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*u32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*u32.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u32.LoadTerm(src)
+
+			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
+const converts_bf16_f32_avx512 = 0
+
 func init() { kernel.Tiers[bf16.Tier].Cast[bf16.Type][f32.Type] = widen_bf16_f32_avx512 }
 
 func widen_bf16_f32_avx512(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += f32.Lanes {
-		bf16.LoadTerm(unsafe.Add(src, i*bf16.Size)).StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i*f32.Size)))
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*bf16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*bf16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*bf16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*bf16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := bf16.LoadTerm(src)
+
+			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_r64_f64_avx512 = 0
+
+func init() { kernel.Tiers[r64.Tier].Cast[r64.Type][f64.Type] = widen_r64_f64_avx512 }
+
+func widen_r64_f64_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*r64.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*r64.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*r64.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*r64.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := r64.LoadTerm(src)
+
+			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i8_i16_LoadShort_avx512 = 0
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i16.Type] = widen_i8_i16_LoadShort_avx512 }
+
+func widen_i8_i16_LoadShort_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
+		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Int8x32)(src)).ExtendToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Int8x32)(src)).ExtendToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Int8x32)(src)).ExtendToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Int8x32)(src)).ExtendToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := (*(*archsimd.Int8x32)(src)).ExtendToInt16()
+
+			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_u8_i16_LoadShort_avx512 = 0
+
+func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i16.Type] = widen_u8_i16_LoadShort_avx512 }
+
+func widen_u8_i16_LoadShort_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
+		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Uint8x32)(src)).ExtendToUint16().BitsToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Uint8x32)(src)).ExtendToUint16().BitsToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Uint8x32)(src)).ExtendToUint16().BitsToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := (*(*archsimd.Uint8x32)(src)).ExtendToUint16().BitsToInt16()
+
+					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := (*(*archsimd.Uint8x32)(src)).ExtendToUint16().BitsToInt16()
+
+			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
+		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i8_i64_LoadWide_avx512 = 0
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i64.Type] = widen_i8_i64_LoadWide_avx512 }
+
+func widen_i8_i64_LoadWide_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadWide(src)
+
+			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i16_i64_LoadWide_avx512 = 0
+
+func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i64.Type] = widen_i16_i64_LoadWide_avx512 }
+
+func widen_i16_i64_LoadWide_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.LoadWide(src)
+
+			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i8_f64_LoadReal_avx512 = 0
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f64.Type] = widen_i8_f64_LoadReal_avx512 }
+
+func widen_i8_f64_LoadReal_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_u8_f64_LoadReal_avx512 = 0
+
+func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f64.Type] = widen_u8_f64_LoadReal_avx512 }
+
+func widen_u8_f64_LoadReal_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u8.LoadTerm(src).GetLo().ConvertToFloat64()
+
+			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i16_f64_LoadReal_avx512 = 0
+
+func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f64.Type] = widen_i16_f64_LoadReal_avx512 }
+
+func widen_i16_f64_LoadReal_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_u16_f64_LoadReal_avx512 = 0
+
+func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f64.Type] = widen_u16_f64_LoadReal_avx512 }
+
+func widen_u16_f64_LoadReal_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u16.LoadTerm(src).GetLo().ConvertToFloat64()
+
+			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i32_f64_LoadReal_avx512 = 0
+
+func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f64.Type] = widen_i32_f64_LoadReal_avx512 }
+
+func widen_i32_f64_LoadReal_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i32.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt32x8Array((*[8]i32.Elem)(src)).ConvertToFloat64()
+
+			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_f32_f64_LoadReal_avx512 = 0
+
+func init() { kernel.Tiers[f32.Tier].Cast[f32.Type][f64.Type] = widen_f32_f64_LoadReal_avx512 }
+
+func widen_f32_f64_LoadReal_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*f32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*f32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*f32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(src)).ConvertToFloat64()
+
+					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*f32.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat32x8Array((*[8]f32.Elem)(src)).ConvertToFloat64()
+
+			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_b8_f32_1_avx512 = 1
+
+func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][f32.Type] = widen_b8_f32_1_avx512 }
+
+func widen_b8_f32_1_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*b8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := b8.LoadTerm(src)
+			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i8_f32_1_avx512 = 1
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f32.Type] = widen_i8_f32_1_avx512 }
+
+func widen_i8_f32_1_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadTerm(src)
+			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_u8_f32_1_avx512 = 1
+
+func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f32.Type] = widen_u8_f32_1_avx512 }
+
+func widen_u8_f32_1_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendToUint32().BitsToInt32()
+			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i16_f32_1_avx512 = 1
+
+func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f32.Type] = widen_i16_f32_1_avx512 }
+
+func widen_i16_f32_1_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt16x16Array((*[16]i16.Elem)(src)).ExtendToInt32()
+			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_u16_f32_1_avx512 = 1
+
+func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f32.Type] = widen_u16_f32_1_avx512 }
+
+func widen_u16_f32_1_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadUint16x16Array((*[16]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
+			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+const converts_i32_f32_1_Load_avx512 = 1
+
+func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f32.Type] = widen_i32_f32_1_Load_avx512 }
+
+func widen_i32_f32_1_Load_avx512(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(src))
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(src))
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(src))
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(src))
+					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i32.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(src))
+			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size))
 	}
 	archsimd.ClearAVXUpperBits()
 }

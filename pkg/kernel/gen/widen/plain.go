@@ -7,84 +7,1264 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/b8"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/bf16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i8"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/r64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u8"
 	"unsafe"
 )
 
+const converts_b8_i32_plain = 0
+
 func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][i32.Type] = widen_b8_i32_plain }
 
 func widen_b8_i32_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), b8.LoadTerm(unsafe.Add(src, i*b8.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*b8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := b8.LoadTerm(src)
+
+			i32.Store(dst, x)
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size))
 	}
 	b8.Leave()
 }
 
+const converts_i8_i32_plain = 0
+
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i32.Type] = widen_i8_i32_plain }
 
 func widen_i8_i32_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), i8.LoadTerm(unsafe.Add(src, i*i8.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadTerm(src)
+
+			i32.Store(dst, x)
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size))
 	}
 	i8.Leave()
 }
 
+const converts_u8_i32_plain = 0
+
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i32.Type] = widen_u8_i32_plain }
 
 func widen_u8_i32_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), u8.LoadTerm(unsafe.Add(src, i*u8.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u8.LoadTerm(src)
+
+			i32.Store(dst, x)
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size))
 	}
 	u8.Leave()
 }
 
+const converts_i16_i32_plain = 0
+
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i32.Type] = widen_i16_i32_plain }
 
 func widen_i16_i32_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), i16.LoadTerm(unsafe.Add(src, i*i16.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.LoadTerm(src)
+
+			i32.Store(dst, x)
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size))
 	}
 	i16.Leave()
 }
 
+const converts_u16_i32_plain = 0
+
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][i32.Type] = widen_u16_i32_plain }
 
 func widen_u16_i32_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i32.Lanes {
-		i32.Store(unsafe.Add(dst, i*i32.Size), u16.LoadTerm(unsafe.Add(src, i*u16.Size)))
+	i := 0
+	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
+		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+
+					i32.Store(dst, x)
+				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u16.Size))
+			}
+		}
+	}
+	for ; i < n; i += i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u16.LoadTerm(src)
+
+			i32.Store(dst, x)
+		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size))
 	}
 	u16.Leave()
 }
 
+const converts_i32_i64_plain = 0
+
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][i64.Type] = widen_i32_i64_plain }
 
 func widen_i32_i64_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i64.Lanes {
-		i64.Store(unsafe.Add(dst, i*i64.Size), i32.LoadTerm(unsafe.Add(src, i*i32.Size)))
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i32.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i32.LoadTerm(src)
+
+			i64.Store(dst, x)
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size))
 	}
 	i32.Leave()
 }
 
+const converts_u32_i64_plain = 0
+
 func init() { kernel.Tiers[u32.Tier].Cast[u32.Type][i64.Type] = widen_u32_i64_plain }
 
 func widen_u32_i64_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += i64.Lanes {
-		i64.Store(unsafe.Add(dst, i*i64.Size), u32.LoadTerm(unsafe.Add(src, i*u32.Size)))
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*u32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*u32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*u32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u32.LoadTerm(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*u32.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u32.LoadTerm(src)
+
+			i64.Store(dst, x)
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size))
 	}
 	u32.Leave()
 }
 
+const converts_bf16_f32_plain = 0
+
 func init() { kernel.Tiers[bf16.Tier].Cast[bf16.Type][f32.Type] = widen_bf16_f32_plain }
 
 func widen_bf16_f32_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += f32.Lanes {
-		f32.Store(unsafe.Add(dst, i*f32.Size), bf16.LoadTerm(unsafe.Add(src, i*bf16.Size)))
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					f32.Store(dst, x)
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*bf16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					f32.Store(dst, x)
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*bf16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					f32.Store(dst, x)
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*bf16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := bf16.LoadTerm(src)
+
+					f32.Store(dst, x)
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*bf16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := bf16.LoadTerm(src)
+
+			f32.Store(dst, x)
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size))
 	}
 	bf16.Leave()
+}
+
+const converts_r64_f64_plain = 0
+
+func init() { kernel.Tiers[r64.Tier].Cast[r64.Type][f64.Type] = widen_r64_f64_plain }
+
+func widen_r64_f64_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*r64.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*r64.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*r64.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := r64.LoadTerm(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*r64.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := r64.LoadTerm(src)
+
+			f64.Store(dst, x)
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size))
+	}
+	r64.Leave()
+}
+
+const converts_i8_i16_LoadShort_plain = 0
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i16.Type] = widen_i8_i16_LoadShort_plain }
+
+func widen_i8_i16_LoadShort_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
+		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadShort(src)
+
+			i16.Store(dst, x)
+		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size))
+	}
+	i8.Leave()
+}
+
+const converts_u8_i16_LoadShort_plain = 0
+
+func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i16.Type] = widen_u8_i16_LoadShort_plain }
+
+func widen_u8_i16_LoadShort_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
+		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadShort(src)
+
+					i16.Store(dst, x)
+				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u8.LoadShort(src)
+
+			i16.Store(dst, x)
+		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size))
+	}
+	u8.Leave()
+}
+
+const converts_i8_i64_LoadWide_plain = 0
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i64.Type] = widen_i8_i64_LoadWide_plain }
+
+func widen_i8_i64_LoadWide_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadWide(src)
+
+			i64.Store(dst, x)
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size))
+	}
+	i8.Leave()
+}
+
+const converts_i16_i64_LoadWide_plain = 0
+
+func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i64.Type] = widen_i16_i64_LoadWide_plain }
+
+func widen_i16_i64_LoadWide_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
+		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadWide(src)
+
+					i64.Store(dst, x)
+				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.LoadWide(src)
+
+			i64.Store(dst, x)
+		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size))
+	}
+	i16.Leave()
+}
+
+const converts_i8_f64_LoadReal_plain = 0
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f64.Type] = widen_i8_f64_LoadReal_plain }
+
+func widen_i8_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadReal(src)
+
+			f64.Store(dst, x)
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size))
+	}
+	i8.Leave()
+}
+
+const converts_u8_f64_LoadReal_plain = 0
+
+func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f64.Type] = widen_u8_f64_LoadReal_plain }
+
+func widen_u8_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u8.LoadReal(src)
+
+			f64.Store(dst, x)
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size))
+	}
+	u8.Leave()
+}
+
+const converts_i16_f64_LoadReal_plain = 0
+
+func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f64.Type] = widen_i16_f64_LoadReal_plain }
+
+func widen_i16_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.LoadReal(src)
+
+			f64.Store(dst, x)
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size))
+	}
+	i16.Leave()
+}
+
+const converts_u16_f64_LoadReal_plain = 0
+
+func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f64.Type] = widen_u16_f64_LoadReal_plain }
+
+func widen_u16_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u16.LoadReal(src)
+
+			f64.Store(dst, x)
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size))
+	}
+	u16.Leave()
+}
+
+const converts_i32_f64_LoadReal_plain = 0
+
+func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f64.Type] = widen_i32_f64_LoadReal_plain }
+
+func widen_i32_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i32.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i32.LoadReal(src)
+
+			f64.Store(dst, x)
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size))
+	}
+	i32.Leave()
+}
+
+const converts_f32_f64_LoadReal_plain = 0
+
+func init() { kernel.Tiers[f32.Tier].Cast[f32.Type][f64.Type] = widen_f32_f64_LoadReal_plain }
+
+func widen_f32_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := f32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*f32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := f32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*f32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := f32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*f32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := f32.LoadReal(src)
+
+					f64.Store(dst, x)
+				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*f32.Size))
+			}
+		}
+	}
+	for ; i < n; i += f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f32.LoadReal(src)
+
+			f64.Store(dst, x)
+		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size))
+	}
+	f32.Leave()
+}
+
+const converts_b8_f32_1_plain = 1
+
+func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][f32.Type] = widen_b8_f32_1_plain }
+
+func widen_b8_f32_1_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*b8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := b8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*b8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := b8.LoadTerm(src)
+			f32.Store(dst, f32.FromInts(x))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size))
+	}
+	b8.Leave()
+}
+
+const converts_i8_f32_1_plain = 1
+
+func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f32.Type] = widen_i8_f32_1_plain }
+
+func widen_i8_f32_1_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.LoadTerm(src)
+			f32.Store(dst, f32.FromInts(x))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size))
+	}
+	i8.Leave()
+}
+
+const converts_u8_f32_1_plain = 1
+
+func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f32.Type] = widen_u8_f32_1_plain }
+
+func widen_u8_f32_1_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u8.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u8.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u8.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u8.LoadTerm(src)
+			f32.Store(dst, f32.FromInts(x))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size))
+	}
+	u8.Leave()
+}
+
+const converts_i16_f32_1_plain = 1
+
+func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f32.Type] = widen_i16_f32_1_plain }
+
+func widen_i16_f32_1_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.LoadTerm(src)
+			f32.Store(dst, f32.FromInts(x))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size))
+	}
+	i16.Leave()
+}
+
+const converts_u16_f32_1_plain = 1
+
+func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f32.Type] = widen_u16_f32_1_plain }
+
+func widen_u16_f32_1_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u16.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := u16.LoadTerm(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u16.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := u16.LoadTerm(src)
+			f32.Store(dst, f32.FromInts(x))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size))
+	}
+	u16.Leave()
+}
+
+const converts_i32_f32_1_Load_plain = 1
+
+func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f32.Type] = widen_i32_f32_1_Load_plain }
+
+func widen_i32_f32_1_Load_plain(dst, src unsafe.Pointer, n int) {
+	i := 0
+	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size)
+		switch {
+		default:
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i32.Size))
+			}
+			{
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					f32.Store(dst, f32.FromInts(x))
+
+				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i32.Size))
+			}
+		}
+	}
+	for ; i < n; i += f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i32.Load(src)
+			f32.Store(dst, f32.FromInts(x))
+
+		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size))
+	}
+	i32.Leave()
 }

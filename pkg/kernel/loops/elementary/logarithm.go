@@ -50,15 +50,20 @@ func split(x lane.Vec, c *logarithmBase) (f, e lane.Vec) {
 	return f, lane.Sub(lane.FromBits(ints.Or(ints.ShiftRight(lifted, fractionBits), lane.ToBits(c.rounding))), c.biased)
 }
 
-// splitAny is split for any x. Where the logarithm is not finite, e is the logarithm.
+// boosted makes a subnormal x fit for split.
 //
 //lane:inline
-func splitAny(x lane.Vec, c *logarithmBase) (f, e lane.Vec) {
-	small := lane.Greater(c.tiny, x)
-	f, e = split(lane.Select(small, lane.Mul(x, c.boost), x), c)
-	e = lane.Select(lane.Greater(c.infinity, x), lane.Sub(e, lane.Keep(small, c.boostCount)), x)
+func boosted(x lane.Vec, c *logarithmBase) lane.Vec {
+	return lane.Select(lane.Greater(c.tiny, x), lane.Mul(x, c.boost), x)
+}
+
+// trueExponent corrects the e of a boosted x. Where the logarithm is not finite, it gives the logarithm.
+//
+//lane:inline
+func trueExponent(e, x lane.Vec, c *logarithmBase) lane.Vec {
+	e = lane.Select(lane.Greater(c.infinity, x), lane.Sub(e, lane.Keep(lane.Greater(c.tiny, x), c.boostCount)), x)
 	e = lane.Select(lane.Equal(x, lane.Zero()), lane.Negative(c.infinity), e)
-	return f, lane.Select(lane.Greater(lane.Zero(), x), c.nan, e)
+	return lane.Select(lane.Greater(lane.Zero(), x), c.nan, e)
 }
 
 // logarithm is dst[i] = log(src[i]) in a base. With s = f / (2+f), log(1+f) is f - s*(f - s*s*P(s*s)).
@@ -76,7 +81,8 @@ func logarithm(dst, src unsafe.Pointer, n int, c *logarithmBase) {
 		careful := lane.Any(unusual)
 		if careful {
 			for k := range ways { //lane:unroll
-				f[k], e[k] = splitAny(y[k], c)
+				f[k], e[k] = split(boosted(y[k], c), c)
+				e[k] = trueExponent(e[k], y[k], c)
 			}
 		} else {
 			for k := range ways { //lane:unroll

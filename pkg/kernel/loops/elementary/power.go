@@ -24,7 +24,13 @@ func power(dst unsafe.Pointer, a, b kernel.Operand, n int, c *logarithmBase, nat
 	for first := 0; first < n; first += powerBatch {
 		start, end := first*lane.Size, min(n-first, powerBatch)*lane.Size
 		for at := 0; at < end; at += lane.Bytes {
-			s, correction, e := ratio(lane.Abs(lane.Load(a.At(start+at))), c)
+			x := lane.Abs(lane.Load(a.At(start + at)))
+			f, e := split(x, c)
+			if lane.Any(outside(x, &c.normal)) {
+				f, e = split(boosted(x, c), c)
+				e = trueExponent(e, x, c)
+			}
+			s, correction := ratio(f, c)
 			lane.Store(item(&high, at), s)
 			lane.Store(item(&low, at), correction)
 			lane.Store(item(&exponents, at), e)
@@ -54,17 +60,13 @@ func power(dst unsafe.Pointer, a, b kernel.Operand, n int, c *logarithmBase, nat
 	lane.Leave()
 }
 
-// ratio writes log(x) as e*log(2) + log((1+s) / (1-s)) + correction.
+// ratio writes log(1+f) as log((1+s) / (1-s)) + correction.
 //
 //lane:inline
-func ratio(x lane.Vec, c *logarithmBase) (s, correction, e lane.Vec) {
-	f, e := split(x, c)
-	if lane.Any(outside(x, &c.normal)) {
-		f, e = splitAny(x, c)
-	}
+func ratio(f lane.Vec, c *logarithmBase) (s, correction lane.Vec) {
 	s = lane.Div(f, lane.Add(f, c.two))
 	remainder := lane.MulAdd(lane.Negative(s), f, lane.Sub(f, lane.Add(s, s)))
-	return s, lane.Div(remainder, lane.Add(s, c.one)), e
+	return s, lane.Div(remainder, lane.Add(s, c.one))
 }
 
 // cubicTail is log((1+s) / (1-s)) - 2s, in two parts.

@@ -1,9 +1,10 @@
-// Package float casts to and between the real types.
+// Package float holds the casts to floats that take more than a load.
 //
 //lane:instances f64=f64
 package float
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/dtype"
@@ -12,25 +13,23 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/u32"
 )
 
 func init() {
 	tables := &kernel.Tiers[f64.Tier]
-	tables.Cast[dtype.Float32][dtype.Float64] = widen
 	tables.Cast[dtype.Float64][dtype.Float32] = narrow
-	tables.Cast[dtype.Int32][dtype.Float32] = fromInt32
-	tables.Cast[dtype.Int64][dtype.Float64] = fromInt64
-	tables.Cast[dtype.Uint64][dtype.Float64] = fromUint64
+	tables.Cast[dtype.Uint32][dtype.Float32] = uint32ToSingle
+	tables.Cast[dtype.Uint32][dtype.Float64] = uint32ToDouble
+	tables.Cast[dtype.Uint64][dtype.Float64] = uint64ToDouble
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16
-	tables.RoundToOdd = roundToOdd
+	tables.RoundToOdd[dtype.Float64] = narrowToOdd
+	tables.RoundToOdd[dtype.Int64] = func(dst, src unsafe.Pointer, n int) { integersToOdd(dst, src, n, true) }
+	tables.RoundToOdd[dtype.Uint64] = func(dst, src unsafe.Pointer, n int) { integersToOdd(dst, src, n, false) }
 }
 
-func widen(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f32.LoadReal(unsafe.Add(src, 4*i)))
-	}
-	f64.Leave()
-}
+// An integer under 2**51 in size, added to this number's bits, is added to its value.
+const carrier = 0x1.8p52
 
 func narrow(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
@@ -39,21 +38,29 @@ func narrow(dst, src unsafe.Pointer, n int) {
 	f64.Leave()
 }
 
-func fromInt32(dst, src unsafe.Pointer, n int) {
+func uint32ToSingle(dst, src unsafe.Pointer, n int) {
+	lower, scale := i32.Splat(0xff), f32.Splat(256)
 	for i := 0; i < n; i += f32.Lanes {
-		f32.Store(unsafe.Add(dst, 4*i), f32.FromInts(i32.Load(unsafe.Add(src, 4*i))))
+		v := i32.Load(unsafe.Add(src, 4*i))
+		f32.Store(unsafe.Add(dst, 4*i), f32.MulAdd(f32.FromInts(i32.ShiftRight(v, 8)), scale, f32.FromInts(i32.And(v, lower))))
 	}
 	f64.Leave()
 }
 
-func fromInt64(dst, src unsafe.Pointer, n int) {
+func uint32ToDouble(dst, src unsafe.Pointer, n int) {
+	base := f64.Splat(carrier)
 	for i := 0; i < n; i += f64.Lanes {
-		f64.Store(unsafe.Add(dst, 8*i), f64.FromInts(i64.Load(unsafe.Add(src, 8*i))))
+		f64.Store(unsafe.Add(dst, 8*i), smallToDouble(u32.LoadWide(unsafe.Add(src, 4*i)), base))
 	}
 	f64.Leave()
 }
 
-func fromUint64(dst, src unsafe.Pointer, n int) {
+//lane:inline
+func smallToDouble(v i64.Vec, base f64.Vec) f64.Vec {
+	return f64.Sub(f64.FromBits(i64.Add(v, f64.ToBits(base))), base)
+}
+
+func uint64ToDouble(dst, src unsafe.Pointer, n int) {
 	for i := 0; i < n; i += f64.Lanes {
 		f64.Store(unsafe.Add(dst, 8*i), f64.Add(f64.SplitInts(i64.Load(unsafe.Add(src, 8*i)), 0)))
 	}
@@ -71,11 +78,38 @@ func toBFloat16(dst, src unsafe.Pointer, n int) {
 	f64.Leave()
 }
 
-func roundToOdd(dst, src unsafe.Pointer, n int) {
+// toOdd clears the dropped bits, and sets the one above them if any was set.
+//
+//lane:inline
+func toOdd(v, dropped i64.Vec) i64.Vec {
+	return i64.AndNot(i64.Or(v, i64.Add(i64.And(v, dropped), dropped)), dropped)
+}
+
+// narrowToOdd keeps 13 digits, two more than float16 has, so that even a subnormal bfloat16's are exact.
+func narrowToOdd(dst, src unsafe.Pointer, n int) {
 	dropped := i64.Splat(1<<40 - 1)
 	for i := 0; i < n; i += f64.Lanes {
-		bits := i64.Load(unsafe.Add(src, 8*i))
-		i64.Store(unsafe.Add(dst, 8*i), i64.AndNot(i64.Or(bits, i64.Add(i64.And(bits, dropped), dropped)), dropped))
+		f32.StoreReal(unsafe.Add(dst, 4*i), f64.FromBits(toOdd(i64.Load(unsafe.Add(src, 8*i)), dropped)))
+	}
+	f64.Leave()
+}
+
+func integersToOdd(dst, src unsafe.Pointer, n int, signed bool) {
+	base, dropped, offset, upper := f64.Splat(carrier), i64.Splat(1<<11-1), i64.Zero(), i64.Splat(-1<<51)
+	if signed {
+		offset = i64.Splat(1 << 50)
+	}
+	for i := 0; i < n; i += f64.Lanes {
+		v := i64.Load(unsafe.Add(src, 8*i))
+		x, excess := smallToDouble(v, base), i64.And(i64.Add(v, offset), upper)
+		if large := i64.NotEqual(excess, i64.Zero()); i64.Any(large) {
+			if v = toOdd(v, i64.Keep(large, dropped)); signed {
+				x = f64.Add(f64.SplitInts(v, math.MinInt64))
+			} else {
+				x = f64.Add(f64.SplitInts(v, 0))
+			}
+		}
+		f64.Store(unsafe.Add(dst, 8*i), x)
 	}
 	f64.Leave()
 }

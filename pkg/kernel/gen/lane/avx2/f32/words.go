@@ -75,6 +75,7 @@ func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
 
 func Floor(v Vec) Vec { return v.Floor() }
 func Ceil(v Vec) Vec  { return v.Ceil() }
+func Trunc(v Vec) Vec { return v.Trunc() }
 func Rint(v Vec) Vec  { return v.Round() }
 
 func StoreTruths(p unsafe.Pointer, m Mask) { *(*uint64)(p) = kernel.Truths[m.ToBits()] }
@@ -117,3 +118,5 @@ func LoadReal(p unsafe.Pointer) f64.Vec {
 }
 
 func Rescale(v f64.Vec) f64.Vec { return v }
+
+func ToInts(v Vec) i32.Vec { return v.ConvertToInt32() }

@@ -96,6 +96,7 @@ func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
 
 func Floor(v Vec) Vec { return v.Floor() }
 func Ceil(v Vec) Vec  { return v.Ceil() }
+func Trunc(v Vec) Vec { return v.Trunc() }
 func Rint(v Vec) Vec  { return v.Round() }
 
 func StoreTruths(p unsafe.Pointer, m Mask) { *(*uint32)(p) = uint32(kernel.Truths[m.ToBits()]) }
@@ -150,3 +151,5 @@ func FromInts(v i64.Vec) Vec {
 }
 
 func Rescale(v Vec) Vec { return v }
+
+func StoreInts(p unsafe.Pointer, v Vec) { v.ConvertToInt32().StoreArray((*[Lanes]int32)(p)) }

@@ -8,6 +8,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
 	"math/bits"
@@ -133,3 +134,5 @@ func LoadWide(p unsafe.Pointer) i64.Vec { return loadGroup(p).ExtendLo4ToInt64()
 func LoadReal(p unsafe.Pointer) f64.Vec { return loadGroup(p).ExtendLo4ToInt32().ConvertToFloat64() }
 
 func Rescale(v i64.Vec) i64.Vec { return v }
+
+func LoadShort(p unsafe.Pointer) i16.Vec { return (*(*archsimd.Int8x16)(p)).ExtendToInt16() }

@@ -8,6 +8,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i64"
 	"simd/archsimd"
@@ -38,3 +39,7 @@ func LoadReal(p unsafe.Pointer) f64.Vec {
 }
 
 func Rescale(v i64.Vec) i64.Vec { return v }
+
+func LoadShort(p unsafe.Pointer) i16.Vec {
+	return (*(*archsimd.Uint8x16)(p)).ExtendToUint16().BitsToInt16()
+}

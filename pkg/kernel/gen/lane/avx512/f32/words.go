@@ -75,6 +75,7 @@ func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
 
 func Floor(v Vec) Vec { return v.FloorScaled(0) }
 func Ceil(v Vec) Vec  { return v.CeilScaled(0) }
+func Trunc(v Vec) Vec { return v.TruncScaled(0) }
 func Rint(v Vec) Vec  { return v.RoundScaled(0) }
 
 func StoreTruths(p unsafe.Pointer, m Mask) {
@@ -119,3 +120,5 @@ func LoadReal(p unsafe.Pointer) f64.Vec {
 }
 
 func Rescale(v f64.Vec) f64.Vec { return v }
+
+func ToInts(v Vec) i32.Vec { return v.ConvertToInt32() }

@@ -97,6 +97,7 @@ func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
 
 func Floor(v Vec) Vec { return v.FloorScaled(0) }
 func Ceil(v Vec) Vec  { return v.CeilScaled(0) }
+func Trunc(v Vec) Vec { return v.TruncScaled(0) }
 func Rint(v Vec) Vec  { return v.RoundScaled(0) }
 
 func StoreTruths(p unsafe.Pointer, m Mask) { *(*uint64)(p) = kernel.Truths[m.ToBits()] }
@@ -143,3 +144,5 @@ func FromCount(n int) Vec { return i64.Splat(int64(n)).ConvertToFloat64() }
 func FromInts(v i64.Vec) Vec { return v.ConvertToFloat64() }
 
 func Rescale(v Vec) Vec { return v }
+
+func StoreInts(p unsafe.Pointer, v Vec) { v.ConvertToInt32().StoreArray((*[Lanes]int32)(p)) }

@@ -8,6 +8,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx512/i64"
 	"simd/archsimd"
@@ -36,3 +37,7 @@ func LoadTerm(p unsafe.Pointer) i32.Vec {
 func LoadReal(p unsafe.Pointer) f64.Vec { return LoadTerm(p).GetLo().ConvertToFloat64() }
 
 func Rescale(v i64.Vec) i64.Vec { return v }
+
+func LoadShort(p unsafe.Pointer) i16.Vec {
+	return (*(*archsimd.Uint8x32)(p)).ExtendToUint16().BitsToInt16()
+}

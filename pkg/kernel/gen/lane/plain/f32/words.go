@@ -59,6 +59,7 @@ func StoreTruths(p unsafe.Pointer, m Mask) { *(*bool)(p) = m }
 func Abs(v Vec) Vec       { return Vec(math.Abs(float64(v))) }
 func Floor(v Vec) Vec     { return Vec(math.Floor(float64(v))) }
 func Ceil(v Vec) Vec      { return Vec(math.Ceil(float64(v))) }
+func Trunc(v Vec) Vec     { return Vec(math.Trunc(float64(v))) }
 func Rint(v Vec) Vec      { return Vec(math.RoundToEven(float64(v))) }
 func FlipSign(v Vec) Vec  { return -v }
 func Divide(a, b Vec) Vec { return a / b }
@@ -112,3 +113,6 @@ func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(Load(p)) }
 func StoreReal(p unsafe.Pointer, v f64.Vec) { Store(p, Vec(v)) }
 
 func Rescale(v f64.Vec) f64.Vec { return v }
+
+// ToInts truncates floats that int32 can hold.
+func ToInts(v Vec) i32.Vec { return i32.Vec(v) }

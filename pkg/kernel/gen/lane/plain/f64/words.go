@@ -81,6 +81,7 @@ func StoreTruths(p unsafe.Pointer, m Mask) { *(*bool)(p) = m }
 func Abs(v Vec) Vec       { return Vec(math.Abs(float64(v))) }
 func Floor(v Vec) Vec     { return Vec(math.Floor(float64(v))) }
 func Ceil(v Vec) Vec      { return Vec(math.Ceil(float64(v))) }
+func Trunc(v Vec) Vec     { return Vec(math.Trunc(float64(v))) }
 func Rint(v Vec) Vec      { return Vec(math.RoundToEven(float64(v))) }
 func FlipSign(v Vec) Vec  { return -v }
 func Divide(a, b Vec) Vec { return a / b }
@@ -140,3 +141,6 @@ func FromCount(n int) Vec { return Vec(n) }
 func FromInts(v i64.Vec) Vec { return Vec(v) }
 
 func Rescale(v Vec) Vec { return v }
+
+// StoreInts truncates floats that int32 can hold, and writes one int32 for each lane.
+func StoreInts(p unsafe.Pointer, v Vec) { *(*int32)(p) = int32(v) }

@@ -6,6 +6,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i16"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 	"unsafe"
@@ -32,3 +33,6 @@ func LoadTerm(p unsafe.Pointer) i32.Vec { return i32.Vec(*(*Elem)(p)) }
 func LoadReal(p unsafe.Pointer) f64.Vec { return f64.Vec(*(*Elem)(p)) }
 
 func Rescale(v i64.Vec) i64.Vec { return v }
+
+// LoadShort reads as many elements as a vector of int16 has lanes.
+func LoadShort(p unsafe.Pointer) i16.Vec { return i16.Vec(*(*Elem)(p)) }

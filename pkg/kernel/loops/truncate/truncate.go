@@ -1,0 +1,95 @@
+// Package truncate casts floats to integers: towards zero, saturating, and NaN to 0.
+//
+//lane:instances f64=f64
+package truncate
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i32"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
+)
+
+// bounds are those of an integer type. Floats are kept as bits, which reach a vector with no
+// scalar float instruction.
+type bounds struct {
+	greatest    int64
+	low, high   int64 // the least float64 in range, and the greatest
+	low4, high4 int32 // the same for float32
+	near, far   int64 // of the float64 that need no clamping and are under 2**51 in size
+}
+
+func boundsOf(t dtype.Type) *bounds {
+	least, greatest := t.Limits()
+	low, top := float64(least), 2*float64(greatest/2+1)
+	bits := func(x float64) int64 { return int64(math.Float64bits(x)) }
+	return &bounds{
+		int64(greatest), bits(low), bits(top) - 1, int32(math.Float32bits(float32(low))), int32(math.Float32bits(float32(top))) - 1,
+		bits(max(low-1, -0x1p51)), bits(min(top, 0x1p51)),
+	}
+}
+
+func init() {
+	table := &kernel.Tiers[f64.Tier].Saturate
+	for _, t := range []dtype.Type{dtype.Int8, dtype.Uint8, dtype.Int16, dtype.Uint16, dtype.Int32} {
+		b := boundsOf(t)
+		table[dtype.Float32][t] = func(dst, src unsafe.Pointer, n int) { singleToInt32(dst, src, n, b) }
+		table[dtype.Float64][t] = func(dst, src unsafe.Pointer, n int) { doubleToInt32(dst, src, n, b) }
+	}
+	for _, t := range []dtype.Type{dtype.Uint32, dtype.Int64, dtype.Uint64} {
+		b := boundsOf(t)
+		table[dtype.Float32][t] = func(dst, src unsafe.Pointer, n int) { toInt64(dst, src, n, 4, b) }
+		table[dtype.Float64][t] = func(dst, src unsafe.Pointer, n int) { toInt64(dst, src, n, 8, b) }
+	}
+}
+
+// The greatest float in range may lie below the greatest integer, all of whose bits are set.
+func singleToInt32(dst, src unsafe.Pointer, n int, b *bounds) {
+	low, high, greatest := f32.FromBits(i32.Splat(b.low4)), f32.FromBits(i32.Splat(b.high4)), i32.Splat(int32(b.greatest))
+	for i := 0; i < 4*n; i += f32.Bytes {
+		x := f32.Load(unsafe.Add(src, i))
+		inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
+		i32.Store(unsafe.Add(dst, i), i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest)))
+	}
+	f32.Leave()
+}
+
+func doubleToInt32(dst, src unsafe.Pointer, n int, b *bounds) {
+	low, high := f64.FromBits(i64.Splat(b.low)), f64.FromBits(i64.Splat(b.high))
+	for i := 0; i < n; i += f64.Lanes {
+		x := f64.Load(unsafe.Add(src, 8*i))
+		f64.StoreInts(unsafe.Add(dst, 4*i), f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high))
+	}
+	f64.Leave()
+}
+
+// toInt64 reads floats of size bytes. A whole float under 2**51 in size, added to carrier, is
+// added to its bits. A larger one goes in two such parts.
+func toInt64(dst, src unsafe.Pointer, n, size int, b *bounds) {
+	low, high, greatest := f64.FromBits(i64.Splat(b.low)), f64.FromBits(i64.Splat(b.high)), i64.Splat(b.greatest)
+	near, far := f64.FromBits(i64.Splat(b.near)), f64.FromBits(i64.Splat(b.far))
+	carrier, down, up := f64.Splat(0x1.8p52), f64.Splat(0x1p-32), f64.Splat(-0x1p32)
+	for i := 0; i < n; i += f64.Lanes {
+		var x f64.Vec
+		if size == 4 {
+			x = f32.LoadReal(unsafe.Add(src, 4*i))
+		} else {
+			x = f64.Load(unsafe.Add(src, 8*i))
+		}
+		if f64.Count(f64.Both(f64.Greater(x, near), f64.Greater(far, x))) == f64.Lanes {
+			i64.Store(unsafe.Add(dst, 8*i), i64.Sub(f64.ToBits(f64.Add(f64.Trunc(x), carrier)), f64.ToBits(carrier)))
+			continue
+		}
+		whole := f64.Trunc(f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high))
+		upper := f64.MulAdd(whole, down, carrier)
+		lower := f64.Add(f64.MulAdd(f64.Sub(upper, carrier), up, whole), carrier)
+		v := i64.Add(i64.ShiftLeft(f64.ToBits(upper), 32), i64.Sub(f64.ToBits(lower), f64.ToBits(carrier)))
+		i64.Store(unsafe.Add(dst, 8*i), i64.Or(v, i64.Keep(f64.Greater(x, high), greatest)))
+	}
+	f64.Leave()
+}
