@@ -19,7 +19,7 @@ extern "C" {
 #define NDFOLD_MESSAGE_SIZE 512
 
 /* A strided array in the caller's memory. */
-typedef struct {
+typedef struct ndfold_array {
     void *data;    /* the element at index (0, ..., 0); it needs no alignment */
     int32_t dtype; /* an ndfold_dtype */
     int32_t ndim;
@@ -28,6 +28,9 @@ typedef struct {
     bool read_only;
     bool weak; /* a Python scalar, whose type gives way to an array's in promotion */
     bool huge; /* a weak float64 that stands for a Python int beyond 64 bits */
+    bool times; /* int64 that count time in any one unit; the least is NaT, which ranks as NaN does */
+    /* For the input or an operand: bool of the same shape, true at the elements to leave out. */
+    const struct ndfold_array *mask;
     int64_t shape[NDFOLD_MAX_DIMS];
     int64_t strides[NDFOLD_MAX_DIMS]; /* in bytes; may be negative or zero */
 } ndfold_array;
@@ -51,6 +54,7 @@ typedef struct {
     bool keepdims;
     bool reverse;
     bool sorted;
+    bool missing; /* in place of the results, give bool of their shape: true where the mask leaves no value */
     const ndfold_array *out[NDFOLD_MAX_RESULTS];
     const ndfold_array *where;
     const ndfold_array *initial;
@@ -70,6 +74,8 @@ typedef struct {
     /* A reduction, a quantile or nth_element can be done in stages, to combine chunks of an array that is never whole in memory. */
     int32_t stage;         /* an ndfold_stage */
     int32_t source;        /* after partial: the ndfold_dtype of the elements behind the states */
+    bool source_times;     /* after partial: whether those elements were times */
+    bool source_masked;    /* in every stage, if any chunk has a mask */
     const int64_t *origin; /* partial, for indices: where the input lies in the whole array */
     const int64_t *extent; /* partial, for indices: the shape of the whole array */
     const ndfold_array *brackets; /* selection: what the last narrow stage gave */

@@ -128,7 +128,7 @@ typedef enum {
     NDFOLD_NARROW = 4,
 } ndfold_stage;
 
-#define NDFOLD_MAX_STATE_BYTES 112
+#define NDFOLD_MAX_STATE_BYTES 120
 #define NDFOLD_MAX_ARGS 5
 
 #define NDFOLD_FUNCTIONS(X) \

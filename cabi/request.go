@@ -21,7 +21,7 @@ func readRequest(call *ops.Call, r *C.ndfold_request) error {
 	}
 	call.Args = ops.Args{}
 	call.Op, call.Dtype, call.Ddof, call.N = ops.Op(r.op), dtype.Type(r.dtype), float64(r.ddof), int(r.n)
-	call.Keepdims, call.Reverse, call.Sorted = bool(r.keepdims), bool(r.reverse), bool(r.sorted)
+	call.Keepdims, call.Reverse, call.Sorted, call.Missing = bool(r.keepdims), bool(r.reverse), bool(r.sorted), bool(r.missing)
 	call.Axes, call.AllAxes = borrowInts(r.axes, int(r.axis_count)), r.axes == nil
 	call.Variant = borrowString(r.variant)
 	call.Fresh = r.out[0] == nil && r.out[1] == nil
@@ -36,6 +36,7 @@ func readRequest(call *ops.Call, r *C.ndfold_request) error {
 	if r.stage != C.NDFOLD_WHOLE {
 		rank := len(call.Input.Shape)
 		call.Stage, call.Source = backend.Stage(r.stage), dtype.Type(r.source)
+		call.SourceMasked, call.SourceTimes = bool(r.source_masked), bool(r.source_times)
 		call.Origin, call.Extent = borrowInts(r.origin, rank), borrowInts(r.extent, rank)
 		if call.DigitBits = int(r.digit_bits); r.brackets != nil {
 			if err := readView(&call.Brackets, r.brackets, "brackets"); err != nil {
@@ -105,12 +106,21 @@ func readView(view *array.View, a *C.ndfold_array, name string) error {
 	}
 	view.Data, view.Type, view.Device, view.Swapped = a.data, dtype.Type(a.dtype), array.Device(a.device), bool(a.swapped)
 	view.Shape, view.Strides = dimensions(&a.shape)[:a.ndim], dimensions(&a.strides)[:a.ndim]
+	if view.Times, view.Mask = bool(a.times), nil; a.mask != nil {
+		if a.mask.mask != nil {
+			return fault.New(fault.Value, "the mask of %s has a mask itself", name)
+		}
+		view.Mask = new(array.View)
+		if err := readView(view.Mask, a.mask, "a mask"); err != nil {
+			return err
+		}
+	}
 	return view.Check(name)
 }
 
 func writeView(a *C.ndfold_array, view *array.View) {
 	a.dtype, a.ndim, a.device = C.int32_t(view.Type), C.int32_t(len(view.Shape)), C.int32_t(view.Device)
-	a.swapped, a.read_only, a.weak = false, false, false
+	a.swapped, a.read_only, a.weak, a.times, a.mask = false, false, false, C.bool(view.Times), nil
 	for axis, n := range view.Shape {
 		a.shape[axis], a.strides[axis] = C.int64_t(n), C.int64_t(view.Strides[axis])
 	}

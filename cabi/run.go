@@ -63,7 +63,7 @@ func placeResults(call *ops.Call, reply *C.ndfold_reply) (fits bool, err error) 
 			return false, fault.New(fault.Memory, "a result of shape %s is too large", array.ShapeString(result.Shape))
 		}
 		out.Data, out.Shape, out.Strides = place.array.data, result.Shape, result.Strides
-		out.Device, out.Type = call.Input.Device, result.Type
+		out.Device, out.Type, out.Times = call.Input.Device, result.Type, result.Times
 		writeView(&place.array, out)
 		place.size, place.wants_zeros = C.int64_t(size), C.bool(call.WantsZeros)
 		fits = fits && out.Data != nil && place.size <= place.capacity

@@ -88,12 +88,13 @@ func isPlain(r *C.ndfold_request) bool {
 	return r.dtype|r.step_count|r.stage|r.source|a.device == 0 && uint32(r.op) < uint32(ops.OpCount) &&
 		r.out[0] == nil && r.out[1] == nil && r.where == nil && r.initial == nil && r.mean == nil && r.ranks == nil &&
 		(r.axes == nil && r.axis_count == 0 || r.axes != nil && r.axis_count == 1) && (r.ddof == 0 || r.ddof == 1) &&
-		a.data != nil && !bool(a.swapped) && uint32(a.dtype-1) < uint32(dtype.Count-1) && uint32(a.ndim) <= array.MaxDims
+		a.data != nil && a.mask == nil && !bool(a.swapped || a.times || r.missing) &&
+		uint32(a.dtype-1) < uint32(dtype.Count-1) && uint32(a.ndim) <= array.MaxDims
 }
 
 func describeResult(result *C.ndfold_result, t dtype.Type, rank, elements int) {
 	a := &result.array
-	result.size, result.wants_zeros = C.int64_t(elements*t.Size()), false
+	result.size, result.wants_zeros, a.times, a.mask = C.int64_t(elements*t.Size()), false, false, nil
 	a.dtype, a.ndim, a.device, a.swapped, a.read_only, a.weak = C.int32_t(t), C.int32_t(rank), 0, false, false, false
 }
 

@@ -77,10 +77,7 @@ def test_the_sweep_draws_every_array_function_and_can_read_its_names():
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_sweep_finds_right_answers(capsys):
-    assert (
-        command.main(["--sweep", "40", "--peers", "numpy", "--max-mb", "0.1", "--match", "^(?!.*masked)"])
-        == 0
-    )
+    assert command.main(["--sweep", "40", "--peers", "numpy", "--max-mb", "0.1"]) == 0
     assert "sweep: 40 cases" in capsys.readouterr().out
 
 

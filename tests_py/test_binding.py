@@ -56,7 +56,7 @@ def test_functions_pickle_by_name():
         (lambda: nf.sum(GRID, dtype=">f8"), "byte order"),
         (lambda: nf.sum(GRID, axis=0, out=[0, 0, 0]), "out must be an ndarray"),
         (lambda: nf.minmax(GRID, axis=0, out=np.empty(3)), "pair of arrays"),
-        (lambda: nf.max(np.array(["2020-01-01"], "M8[D]")), "datetime64"),
+        (lambda: nf.sum(np.array(["2020-01-01"], "M8[D]")), "datetime64"),
     ],
 )
 def test_a_wrong_call_says_what_is_wrong(call, message):
@@ -119,8 +119,8 @@ MASKED = np.ma.masked_greater(GRID, 3)
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [(MASKED, "mask"), ([[MASKED]], "mask"), (GRID.view(Metres), "units"), (Lazy(), "compute")],
-    ids=["masked", "list of masked", "units", "dask"],
+    [([[GRID.view(Metres)]], "units"), (GRID.view(Metres), "units"), (Lazy(), "compute")],
+    ids=["list with units", "units", "dask"],
 )
 def test_what_asarray_would_lose_is_refused(value, message):
     with pytest.raises(TypeError, match=message):

@@ -273,8 +273,6 @@ def test_a_wrong_call_writes_nothing(nf, kind, message, call):
 
 @pytest.mark.host_only
 def test_inputs_that_would_lose_meaning_are_refused(nf):
-    with pytest.raises(TypeError, match="mask"):
-        nf.add(np.arange(2), np.ma.array([1, 2], mask=[True, False]))
     with pytest.raises(TypeError, match="datetime64"):
         nf.add(np.arange(2).astype("M8[s]"), 1)
     with pytest.raises(ValueError, match="read-only"):

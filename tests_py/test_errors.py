@@ -34,7 +34,7 @@ def test_bad_axis(nf, name, axis, error, cause):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("dtype", ["O", "U3", "S2", "V2", "f4,i4", "g", "G", "M8[s]", "T"])
+@pytest.mark.parametrize("dtype", ["O", "U3", "S2", "V2", "f4,i4", "g", "G", "T"])
 def test_unsupported_element_type(nf, dtype):
     a = np.zeros(3, dtype)
     for name in ("sum", "var", "any"):

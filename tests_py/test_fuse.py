@@ -219,7 +219,7 @@ def test_nothing_outside_goes_stale(nf, monkeypatch):
         lambda x: x * sys.modules[__name__].SCALE,
     ]
     fused = [nf.fuse(function) for function in functions]
-    from_argument, drawn = nf.fuse(lambda x, s: x * s.gain), nf.fuse(lambda x: x * np.random.rand())  # noqa: NPY002
+    from_argument, drawn = nf.fuse(lambda x, s: x * s.gain), nf.fuse(lambda x: x * np.random.rand())
     for value in (2, 3):
         monkeypatch.setitem(globals(), "SCALE", value)
         offset = settings.gain = table[0] = value

@@ -1,5 +1,6 @@
 """Huge inputs: 64-bit counts and indices, early exits, and the limit on extra memory."""
 
+import ctypes
 import multiprocessing
 import re
 from pathlib import Path
@@ -66,6 +67,8 @@ def measure_extra_memory():
     flat = np.ones(24_000_000, "f4")
     square, wide, tall = (flat.reshape(rows, -1) for rows in (4000, 3, 8_000_000))
     where = np.ones(square.shape, bool)
+    gaps = np.tile([False, True, False, False], flat.size // 4)
+    masked = np.ma.MaskedArray(flat.view("i4"), gaps)
     calls = {
         "whole": lambda: nf.var(flat),
         "big-endian": lambda: nf.nanmean(flat.view(">f4")),
@@ -79,12 +82,19 @@ def measure_extra_memory():
         "marks": lambda: nf.ismax(tall, 1),
         "tied marks": lambda: nf.ismax(wide, 0, ties="all"),
         "range": lambda: nf.ptp(wide, 0),
+        "masked": lambda: nf.std(masked),
+        "masked indices": lambda: nf.argmax(masked.reshape(3, -1), 0),
+        "masked medians": lambda: nf.median(masked.reshape(3, -1), 0),
+        "times": lambda: nf.max(wide.view("M8[s]"), 0),
     }
     nf.sum(flat[:10])
     extra, start = {}, resident_bytes("VmRSS")
     for name, call in calls.items():
+        ctypes.CDLL(None).malloc_trim(0)  # or earlier results would still count
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        result_bytes = call().nbytes
+        result = call()
+        result_bytes = result.nbytes + np.ma.getmask(result).nbytes
+        del result
         extra[name] = resident_bytes("VmHWM") - start - result_bytes
     return extra
 

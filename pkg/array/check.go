@@ -3,6 +3,7 @@ package array
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/fault"
@@ -20,6 +21,10 @@ func (v *View) Check(name string) error {
 		return fault.New(fault.Value, "%s has the impossible shape %s", name, ShapeString(v.Shape))
 	case v.Device < CPU:
 		return fault.New(fault.Device, "%s is on the unknown device %d", name, int(v.Device))
+	case v.Times && v.Type != dtype.Int64:
+		return fault.New(fault.Type, "%s holds times, so it must be int64, not %s", name, v.Type)
+	case v.Mask != nil && (v.Mask.Type != dtype.Bool || !slices.Equal(v.Mask.Shape, v.Shape)):
+		return fault.New(fault.Value, "the mask of %s must be bool of shape %s", name, ShapeString(v.Shape))
 	case bytes == 0:
 		return nil
 	case v.Data == nil:

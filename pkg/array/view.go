@@ -40,9 +40,13 @@ type View struct {
 	Strides []int
 	// Expression, if set, computes the elements. Data and Strides are then imaginary.
 	Expression *Expression
-	Device     Device
-	Type       dtype.Type // None for an argument that was not given
-	Swapped    bool       // stored in the other byte order
+	// Mask, if set, is a bool array of the same shape that is true at elements to leave out.
+	// Operations see to it, and back ends ignore it.
+	Mask    *View
+	Device  Device
+	Type    dtype.Type // None for an argument that was not given
+	Swapped bool       // stored in the other byte order
+	Times   bool       // int64 that count time, of which the least is NaT and ranks as NaN does
 }
 
 // Given reports whether v stands for an array at all.

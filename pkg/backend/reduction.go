@@ -47,8 +47,8 @@ const (
 	Narrow               // only in a Tally: counts to brackets
 )
 
-// MostStateBytes is the size of the largest state of any reduction.
-const MostStateBytes = 112
+// MostStateBytes is the size of the largest state of any reduction, with that of its mask.
+const MostStateBytes = 120
 
 // Reduction folds each slice of Input into one element of Out.
 type Reduction struct {

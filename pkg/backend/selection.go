@@ -23,6 +23,9 @@ type NthJob struct {
 	Reverse bool       // count from the largest
 	Index   bool       // give the first index that holds the value, not the value
 	Out     array.View // length 1 on Axes; In's type, or int64 with Index
+	// Absent is as in QuantileJob, but not for Index. With it N may be negative, or out of a
+	// slice's range, which leaves that result without meaning.
+	Absent array.View
 }
 
 // QuantileJob asks for one or more quantiles of each slice. A slice with a NaN
@@ -36,6 +39,9 @@ type QuantileJob struct {
 	// not a float, it is In's, and no rule falls between two elements.
 	Out     array.View
 	OutStep int // bytes from the results of one rule to those of the next
+	// Absent, which only the CPU takes, is int64 of Out's shape: how many elements of each slice
+	// are left out. They are NaN, or the greatest value of a type that has none.
+	Absent array.View
 }
 
 // TopKJob asks for the K largest or smallest elements of each slice. Among equal

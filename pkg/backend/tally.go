@@ -5,6 +5,10 @@ import "github.com/ndfold/ndfold/pkg/array"
 // MostDigitBits bounds Tally.Bits, and so a table of counts to half a megabyte.
 const MostDigitBits = 16
 
+// LengthWord and AbsentWord are where counts and brackets hold a slice's length, and how many of its
+// elements are left out, as in QuantileJob. The caller of a Partial fills in the second.
+const LengthWord, AbsentWord = 0, 2
+
 // Tally is one stage of exact selection from an array that is never whole in memory. Each pass
 // over the chunks settles the next Bits bits of the wanted elements' keys:
 //

@@ -1,8 +1,10 @@
 package cpu
 
 import (
+	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/cpu/selection"
+	"github.com/ndfold/ndfold/pkg/dtype"
 )
 
 var selector = selection.Engine{Memory: Backend{}, Margin: selection.Margin}
@@ -23,6 +25,11 @@ func TallyWidths(job *backend.Tally) (counts, brackets int) { return selection.T
 
 // TopK lists the best elements of each slice.
 func (Backend) TopK(ctx *backend.Context, job *backend.TopKJob) error { return selector.TopK(ctx, job) }
+
+// MendTopK points the last results of a top-k at the true elements of tied, which no other back end can.
+func (Backend) MendTopK(ctx *backend.Context, job *backend.TopKJob, tied *array.View, stand dtype.Scalar) error {
+	return selector.MendTopK(ctx, job, tied, stand)
+}
 
 // Partition rearranges slices.
 func (Backend) Partition(ctx *backend.Context, job *backend.PartitionJob) error {

@@ -84,6 +84,9 @@ const FunctionCount = Function(len(functions))
 // String returns the function's name in Python.
 func (f Function) String() string { return functions[f].name }
 
+// Arity returns how many of a call's Args the function reads.
+func (f Function) Arity() int { return functions[f].arity }
+
 // Named returns the function of that name, which must exist.
 func Named(name string) Function {
 	f := Function(0)

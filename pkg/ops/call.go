@@ -36,10 +36,15 @@ type Args struct {
 	Brackets  array.View
 	DigitBits int
 
-	Op       Op
-	Stage    backend.Stage
-	Source   dtype.Type // for Merge and Finish, the type of the elements that the states came from
-	Dtype    dtype.Type
+	Op     Op
+	Stage  backend.Stage
+	Source dtype.Type // for Merge and Finish, the type of the elements that the states came from
+	Dtype  dtype.Type
+	// SourceMasked says that some chunk of the whole array may have a mask, and SourceTimes that
+	// the elements behind the states were times.
+	SourceMasked, SourceTimes bool
+	// Missing asks for the mask of the results, in their place.
+	Missing  bool
 	AllAxes  bool // axis=None: Axes is ignored
 	Keepdims bool
 	Reverse  bool
@@ -57,6 +62,7 @@ type Args struct {
 type Result struct {
 	Shape, Strides []int
 	Type           dtype.Type
+	Times          bool
 
 	shape, strides [array.MaxDims]int
 }
@@ -78,6 +84,8 @@ type Call struct {
 	marking   backend.Marking
 	selection selectionJobs
 	formula   formula
+	gappy     bool // the call has a mask or times, and gaps describes them
+	gaps      gaps
 	space     struct {
 		shape, where, center [array.MaxDims]int
 		out                  [2][array.MaxDims]int
@@ -89,11 +97,19 @@ func (c *Call) Describe() error {
 	if c.Op >= OpCount {
 		return fault.New(fault.Value, "unknown operation %d", c.Op)
 	}
+	c.Results[0].Times, c.Results[1].Times = false, false
+	if c.gappy = c.hasGaps(); c.gappy {
+		return c.describeGappy()
+	}
 	if c.Formula != nil {
 		if err := c.readFormula(); err != nil {
 			return err
 		}
 	}
+	return c.describeOperation()
+}
+
+func (c *Call) describeOperation() error {
 	c.Context.Device, c.WantsZeros = c.Input.Device, false
 	if c.Stage != backend.Whole && operations[c.Op].selects {
 		return c.describeTally()
@@ -138,6 +154,13 @@ func (c *Call) run(device backend.Backend) error {
 		if err := c.rehearse(device); err != nil {
 			return err
 		}
+	}
+	return c.perform(device)
+}
+
+func (c *Call) perform(device backend.Backend) error {
+	if c.gappy {
+		return c.runGappy(device)
 	}
 	return operations[c.Op].run(c, device)
 }

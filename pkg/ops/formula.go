@@ -2,6 +2,7 @@ package ops
 
 import (
 	"strings"
+	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
@@ -202,29 +203,35 @@ func (c *Call) runFormula(device backend.Backend) error {
 func (c *Call) checkValues(device backend.Backend) error {
 	f := &c.formula
 	invalid, possible := f.Invalid()
-	if !possible || c.Input.Size() == 0 {
+	if !possible || c.Missing || c.Input.Size() == 0 {
 		return nil
+	}
+	if c.gappy && c.gaps.gone != expr.Absent {
+		invalid = f.Apply(logicalAnd, dtype.None, invalid, f.Apply(logicalNot, dtype.None, c.gaps.gone))
 	}
 	if c.Op == Evaluate && c.Where.Given() {
 		invalid = f.Apply(logicalAnd, dtype.None, invalid, f.array(&c.Where))
 	}
-	memory, err := device.Allocate(&c.Context, 1)
-	if err != nil {
+	if found, err := c.findTrue(device, invalid); err != nil {
 		return err
-	}
-	defer device.Release(&c.Context, memory, 1)
-	found, axes := make([]byte, 1), array.AllAxes(len(f.shape))
-	out := perSlice(memory, dtype.Bool, &c.Input, axes)
-	if err := c.reduceTerm(device, invalid, backend.Any, axes, &out); err != nil {
-		return err
-	}
-	if err := device.Fetch(&c.Context, found, memory); err != nil {
-		return err
-	}
-	if found[0] != 0 {
+	} else if found {
 		return expr.ErrInvalid
 	}
 	return f.bind(&c.Input, f.root)
+}
+
+// findTrue reports whether a term is true anywhere in the formula's shape.
+func (c *Call) findTrue(device backend.Backend, term int) (bool, error) {
+	found, shape := make([]byte, 1), c.formula.shape
+	axes, like := array.AllAxes(len(shape)), array.View{Shape: shape, Strides: make([]int, len(shape)), Device: c.Input.Device}
+	err := c.withScratch(device, 1, func(memory unsafe.Pointer) error {
+		out := perSlice(memory, dtype.Bool, &like, axes)
+		if err := c.reduceTerm(device, term, backend.Any, axes, &out); err != nil {
+			return err
+		}
+		return device.Fetch(&c.Context, found, memory)
+	})
+	return found[0] != 0, err
 }
 
 // reduceTerm folds a term into out, in out's type.

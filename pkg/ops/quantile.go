@@ -153,17 +153,24 @@ func (c *Call) prependQuantileAxes() error {
 	return nil
 }
 
+// firstQuantileOut is keptOut for the results of the first q. It returns the bytes to those of the next.
+func (c *Call) firstQuantileOut(view *array.View, shape []int) (step int) {
+	strides := c.Out[0].Strides
+	if leading := len(c.Ranks.Shape); leading > 0 {
+		step, c.Out[0].Strides = strides[leading-1], strides[leading:]
+	}
+	c.keptOut(view, 0, shape, c.Keepdims)
+	c.Out[0].Strides = strides
+	return step
+}
+
 func runQuantiles(c *Call, device backend.Backend) error {
 	job, out := &c.selection.quantiles, c.Out[0]
 	if out.Size() == 0 {
 		return nil
 	}
-	job.In, job.Axes, job.SkipNaN, job.OutStep = c.Input, c.axes, operations[c.Op].skipNaN, 0
-	if leading := len(c.Ranks.Shape); leading > 0 {
-		job.OutStep, c.Out[0].Strides = out.Strides[leading-1], out.Strides[leading:]
-	}
-	c.keptOut(&job.Out, 0, c.Input.Shape, c.Keepdims)
-	c.Out[0].Strides = out.Strides
+	job.In, job.Axes, job.SkipNaN, job.Absent.Type = c.Input, c.axes, operations[c.Op].skipNaN, dtype.None
+	job.OutStep = c.firstQuantileOut(&job.Out, c.Input.Shape)
 	if c.Input.Size() > 0 {
 		return device.Quantiles(&c.Context, job)
 	}

@@ -102,6 +102,7 @@ func runNth(c *Call, device backend.Backend) error {
 	}
 	job := &c.selection.nth
 	job.In, job.Axes, job.N, job.Reverse, job.Index = c.Input, c.axes, c.N, c.Reverse, c.Op == ArgNthElement
+	job.Absent.Type = dtype.None
 	if c.N < 0 {
 		job.N += c.axes.SliceLength(c.Input.Shape)
 	}

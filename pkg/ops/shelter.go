@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
 )
@@ -16,7 +18,8 @@ func (c *Call) outNeedsShelter() bool {
 	}
 	for i := range c.NumResults {
 		out := &c.Out[i]
-		if out.MayOverlap(&c.Input) || out.MayOverlap(&c.Where) || out.MayOverlap(&c.Mean) {
+		if out.MayOverlap(&c.Input) || out.MayOverlap(&c.Where) || out.MayOverlap(&c.Mean) ||
+			c.gappy && slices.ContainsFunc(c.formula.arrays, out.MayOverlap) {
 			return true
 		}
 		if operations[c.Op].selects && !c.outSuitsSelection(i) {
@@ -28,7 +31,7 @@ func (c *Call) outNeedsShelter() bool {
 
 func (c *Call) mayFailLate() bool {
 	op := &operations[c.Op]
-	return op.kind.Indexed() && op.skipNaN && c.Input.Type.IsInexact() && !c.yieldsStates()
+	return op.kind.Indexed() && op.skipNaN && (c.Input.Type.IsInexact() || c.gappy && c.gaps.times) && !c.yieldsStates()
 }
 
 // A temporary for an Out of more elements would pass the memory limit.
@@ -43,7 +46,7 @@ func (c *Call) rehearse(device backend.Backend) error {
 	data := c.Out[0].Data
 	defer func() { c.Out[0].Data = data }()
 	c.Out[0].Data = nil
-	return operations[c.Op].run(c, device)
+	return c.perform(device)
 }
 
 // runSheltered computes into temporaries, and copies them to Out once all went well.
@@ -64,7 +67,7 @@ func (c *Call) runSheltered(device backend.Backend) error {
 		temporary.Data, temporary.Swapped, temporary.Strides = memory, false, make([]int, len(temporary.Shape))
 		array.Pack(temporary.Strides, temporary.Shape, c.Results[i].Strides, temporary.Type.Size())
 	}
-	if err := operations[c.Op].run(c, device); err != nil {
+	if err := c.perform(device); err != nil {
 		return err
 	}
 	c.Context.Cancel = nil // a copy left half done would spoil the input for a second try

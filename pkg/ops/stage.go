@@ -64,6 +64,9 @@ func (c *Call) checkStage() error {
 // describes those that it yields.
 func (c *Call) checkStates() error {
 	size := cpu.StateBytes(&c.reduction)
+	if c.gappy {
+		size = c.gappyStateBytes()
+	}
 	if c.Stage != backend.Partial && !holdsStates(&c.Input, dtype.Uint8, size) {
 		return errNotStates("the input", size)
 	}

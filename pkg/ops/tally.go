@@ -89,14 +89,17 @@ func checkWords(name string, v *array.View, kept []int, width int) error {
 }
 
 func (c *Call) runTally() error {
-	job, out := &c.selection.tally, c.Out[0]
-	if out.Size() == 0 {
+	job := &c.selection.tally
+	if c.Out[0].Size() == 0 {
 		return nil
 	}
-	if leading := len(c.Ranks.Shape); leading > 0 && c.Stage == backend.Finish {
-		job.OutStep, c.Out[0].Strides = out.Strides[leading-1], out.Strides[leading:]
+	if c.Stage == backend.Finish {
+		job.OutStep = c.firstQuantileOut(&job.Out, job.Input.Shape)
+	} else {
+		c.keptOut(&job.Out, 0, job.Input.Shape, true)
 	}
-	c.keptOut(&job.Out, 0, job.Input.Shape, c.Keepdims || c.Stage != backend.Finish)
-	c.Out[0] = out
+	if c.gappy {
+		return c.runGappyTally(job)
+	}
 	return cpu.Backend{}.Tally(&c.Context, job)
 }

@@ -12,8 +12,8 @@ from ndfold import _native
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Every function also has this keyword, which no signature shows. See _stages.py.
-_STAGE = ("_stage", "stage", None)
+# Every function also has these keywords, which no signature shows. See _stages.py and _masks.py.
+_HIDDEN = (("_stage", "stage", None), ("_missing", "missing", False))
 # The operands of each element-wise function, in order, with their defaults.
 OPERANDS: dict[str, dict[str, Any]] = {}
 ALIASES = {"min": "a_min", "max": "a_max"}
@@ -40,7 +40,7 @@ def native(declaration: Any = None, /, *, pair: type | None = None, axis_lists: 
         builtin = _native.bind(
             name,
             f"{name}{signature}\n--\n\n{inspect.getdoc(declaration)}",
-            (*(_declare(p, fields.get(p.name, p.name)) for p in parameters), _STAGE),
+            (*(_declare(p, fields.get(p.name, p.name)) for p in parameters), *_HIDDEN),
             sum(p.kind == p.POSITIONAL_ONLY for p in parameters),
             sum(p.kind != p.KEYWORD_ONLY for p in parameters),
             pair,

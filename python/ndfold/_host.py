@@ -1,11 +1,12 @@
-"""Makes plain ndarrays of arguments in host memory, and refuses those that would lose meaning."""
+"""Makes ndarrays of arguments in host memory, with their masks, and refuses those that would lose meaning."""
 
 import sys
 from typing import Any
 
 import numpy as np
 
-from ndfold._native import Expression
+from ndfold import _tensors
+from ndfold._native import Expression, Masked
 from ndfold._types import Array
 
 _PLAIN_ITEMS = frozenset({bool, int, float, complex, np.ndarray})
@@ -17,7 +18,7 @@ def as_operand(name: str, value: Any) -> Any:
     if name == "where":
         if value is True:
             return value
-        mask = as_array(name, value)
+        mask = _filled(read(name, value), False)
         return mask if isinstance(value, np.ndarray) else mask.astype(bool, copy=False)
     if value is None and name in ("mean", "initial"):
         return None
@@ -25,63 +26,101 @@ def as_operand(name: str, value: Any) -> Any:
         return value  # the shim takes these itself, and tells the core that their type is weak
     if type(value) is int and name != "a" and not 0 <= value < 2**64:
         return float(value)
-    return as_array(name, value)
+    if name == "mean":
+        return _filled(read(name, value), np.nan)
+    return read(name, value) if name == "a" else as_array(name, value)
 
 
 def as_term(value: Any) -> Any:
     """Convert an operand of an expression. A Python number stays one, since its type is weak."""
-    return value if type(value) in _PLAIN_ITEMS else as_array("an operand", value)
+    return value if type(value) in _PLAIN_ITEMS else read("an operand", value)
 
 
 def as_output(value: Any) -> Array:
+    if _tensors.is_tensor(value):
+        return _tensors.view_for_writing(value)
     if not isinstance(value, np.ndarray):
         raise TypeError(f"out must be an ndarray, not {type(value).__name__}")
-    return as_array("out", value)
+    return _parts(read("out", value))[0]
 
 
 def as_array(name: str, value: Any) -> Array:
+    """For an argument that has no way to carry a mask."""
+    values, mask = _parts(read(name, value))
+    if mask is not None:
+        raise TypeError(f"'{name}' has masked elements, and its mask would be lost here: fill them first")
+    return values
+
+
+def read(name: str, value: Any) -> Array | Masked:
+    """View anything array-like. A kind that can have a mask gives a Masked, even if it hides nothing."""
     if type(value) is np.ndarray:
         return value
-    _refuse_lossy(name, value)
-    return np.asarray(value)
-
-
-def _refuse_lossy(name: str, value: Any) -> None:
-    """Raise for a value that `np.asarray` would strip of meaning, or would move or compute in silence."""
     if type(value) in _PLAIN_ITEMS or isinstance(value, np.generic):
-        return
+        return np.asarray(value)
     if isinstance(value, list | tuple):
-        if not _PLAIN_ITEMS.issuperset(map(type, value)):
-            for item in value:
-                _refuse_lossy(name, item)
-    elif problem := _problem(value):
-        raise TypeError(f"ndfold cannot take a {type(value).__name__} for '{name}': {problem}")
-
-
-def _problem(value: Any) -> str | None:
+        return _read_items(name, value)
     if _is_instance(value, "numpy.ma", "MaskedArray"):
-        return "its mask would be lost. Fill it with NaN, by .filled(np.nan), and call a nan function"
+        return _masked(as_array(name, np.ma.getdata(value)), np.ma.getmask(value))
     overrides = getattr(type(value), "__array_function__", None)
     if overrides is np.ndarray.__array_function__:
-        return None
-    if _is_nullable(value):
-        return "its missing values would be lost. Pass .to_numpy(float, na_value=np.nan) to a nan function"
+        return np.asarray(value)
     if hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None:
-        return "it is lazy, and may not fit in memory. Call .compute() first, or use ndfold.xarray's .nf"
-    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
-        return "tensors are not supported. Pass np.from_dlpack(...) for a view of one on the CPU"
-    if overrides:
-        return "what it adds, such as units, would be lost. Pass np.asarray(...) for the bare values"
-    return None
-
-
-def _is_nullable(value: Any) -> bool:
-    if _is_instance(value, "pandas", "DataFrame"):
-        dtypes = list(value.dtypes)
+        problem = "it is lazy, and may not fit in memory. Call .compute() first, or use ndfold.xarray's .nf"
+    elif _tensors.is_tensor(value):
+        return _tensors.view(value)
+    elif overrides:
+        problem = "what it adds, such as units, would be lost. Pass np.asarray(...) for the bare values"
     else:
-        dtypes = [getattr(value, "dtype", None)]
+        return _read_container(name, value)
+    raise TypeError(f"ndfold cannot take a {type(value).__name__} for '{name}': {problem}")
+
+
+def _read_container(name: str, value: Any) -> Array | Masked:
+    if _is_instance(value, "xarray", "DataArray") or _is_instance(value, "xarray", "Variable"):
+        return read(name, value.data)
+    if _is_instance(value, "pandas", "DataFrame"):
+        if any(map(_is_nullable, value.dtypes)):
+            values, mask = _parts(_read_items(name, [column for _, column in value.items()]))
+            return _masked(values.T, np.transpose(False if mask is None else mask))
+    elif _is_nullable(getattr(value, "dtype", None)):
+        column = getattr(value, "array", value)
+        if hasattr(column, "_mask"):  # pandas has no public way to these two that does not copy
+            return _masked(column._data, column._mask)
+        dtype = getattr(column.dtype, "numpy_dtype", object)
+        return _masked(column.to_numpy(dtype, na_value=np.zeros((), dtype)[()]), column.isna())
+    return read(name, np.asanyarray(value))  # a netCDF variable or a CCDData gives a masked array
+
+
+def _read_items(name: str, items: Any) -> Array | Masked:
+    if all(kind in _PLAIN_ITEMS or issubclass(kind, np.generic) for kind in set(map(type, items))):
+        return np.asarray(items)
+    arrays = [read(name, item) for item in items]
+    parts = list(map(_parts, arrays))
+    values = np.asarray([part for part, _ in parts])
+    if Masked not in map(type, arrays):
+        return values
+    masks = [np.broadcast_to(False, part.shape) if mask is None else mask for part, mask in parts]
+    return _masked(values, np.asarray(masks))
+
+
+def _masked(values: Array, mask: Any) -> Masked:
+    # A record array has a mask for each field. The core refuses its dtype.
+    return Masked((values, np.asarray(mask) if mask.dtype == bool and mask.any() else None))
+
+
+def _parts(array: Array | Masked) -> tuple[Array, Array | None]:
+    return array if isinstance(array, Masked) else (array, None)
+
+
+def _filled(array: Array | Masked, fill: Any) -> Array:
+    values, mask = _parts(array)
+    return values if mask is None else np.where(mask, fill, values)
+
+
+def _is_nullable(dtype: Any) -> bool:
     missing = getattr(sys.modules.get("pandas"), "NA", None)
-    return missing is not None and any(getattr(dtype, "na_value", None) is missing for dtype in dtypes)
+    return missing is not None and getattr(dtype, "na_value", None) is missing
 
 
 def _is_instance(value: Any, module: str, name: str) -> bool:

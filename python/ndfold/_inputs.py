@@ -5,7 +5,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ndfold import _cuda, _fuse, _native
+import numpy as np
+
+from ndfold import _cuda, _fuse, _masks, _native, _tensors
 from ndfold._errors import DeviceError
 from ndfold._host import as_operand, as_output
 
@@ -25,13 +27,41 @@ def dispatch(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     for name, value in arguments.items():
         if any(map(_cuda.gpu_library, value if name == "out" and isinstance(value, tuple) else [value])):
             raise DeviceError(f"{name} is on a GPU, but the input is on cpu")
+    return _call_on_host(function, arguments)
+
+
+def _call_on_host(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    tensor = next(filter(_tensors.is_tensor, _inputs_of(arguments)), None)
     for name in _OPERANDS:
         if name in arguments:
             arguments[name] = as_operand(name, arguments[name])
+    inputs, stage = _inputs_of(arguments), arguments.get("_stage")
+    if "initial" in arguments:
+        arguments["initial"] = _in_unit_of(inputs[0], arguments["initial"], stage)
+    masked = stage.gives_mask if stage else _native.Masked in map(type, inputs)
     out = arguments.get("out")
     outs = out if isinstance(out, tuple) else (out,)
     if all(array is None for array in outs):
-        return _native.call(function, arguments)
+        if masked:
+            return _masks.call(function, arguments, inputs)
+        result = _native.call(function, arguments)
+        return result if tensor is None else _tensors.adopt(tensor, result)
     arguments["out"] = tuple(as_output(array) for array in outs)
-    _native.call(function, arguments)
+    if masked or any(hasattr(array, "mask") for array in outs):
+        _masks.call_into(function, arguments, outs)
+    else:
+        _native.call(function, arguments)
     return outs[0] if len(outs) == 1 else outs
+
+
+def _inputs_of(arguments: dict[str, Any]) -> tuple[Any, ...]:
+    a = arguments["a"]
+    return a[1] if type(a) is _native.Expression else (a,)
+
+
+def _in_unit_of(a: Any, initial: Any, stage: Any) -> Any:
+    """Let NumPy put a date or a duration in the input's unit, which the core does not know."""
+    if not isinstance(initial, np.ndarray) or initial.dtype.kind not in "mM":
+        return initial
+    dtype = stage.source if stage else np.asarray(a[0] if type(a) is _native.Masked else a).dtype
+    return initial.astype(dtype) if np.can_cast(initial.dtype, dtype) else initial

@@ -26,6 +26,9 @@ DTYPES: dict[str, int]
 class Expression(tuple[bytes, tuple[Any, ...], int]):
     """The steps, operands and where_step of ndfold.h, as one argument in place of an input."""
 
+class Masked(tuple[Any, Any]):
+    """An ndarray and its mask, or None for a mask that leaves out nothing."""
+
 class Span:
     """An array in GPU memory, which `owner` keeps alive. Work enqueued on `stream` sees its values."""
 

@@ -21,10 +21,15 @@ class Stage(NamedTuple):
 
     stage: int
     source: np.dtype[Any]
+    masked: bool = False
     origin: tuple[int, ...] = ()
     extent: tuple[int, ...] = ()
     digit_bits: int = 0
     brackets: Array | None = None
+
+    @property
+    def gives_mask(self) -> bool:
+        return self.masked and self.stage == FINISH
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Call:
     options: dict[str, Any]
     axes: tuple[int, ...]
     source: np.dtype[Any]
+    masked: bool
     digit_bits: int = 0
 
     def of(self, function: Callable[..., Any], **options: Any) -> "Call":
@@ -48,10 +54,12 @@ class Call:
         """`place` has the chunk's origin and the array's extent on each axis that indices count."""
         chunk = self.as_declared(chunk)
         origin, extent = zip(*(place.get(axis, (0, n)) for axis, n in enumerate(chunk.shape)), strict=True)
-        return self.whole(chunk, _stage=Stage(PARTIAL, self.source, origin, extent), **operands)
+        return self.whole(chunk, _stage=Stage(PARTIAL, self.source, self.masked, origin, extent), **operands)
 
     def merge(self, states: Sequence[Array], stage: int = MERGE, **operands: Any) -> Any:
-        return self.whole(np.concatenate(states, self.axes[0]), _stage=Stage(stage, self.source), **operands)
+        return self.whole(
+            np.concatenate(states, self.axes[0]), _stage=Stage(stage, self.source, self.masked), **operands
+        )
 
     def again(self, results: Sequence[Array], **more: Any) -> Any:
         return self.whole(join(results, self.axes[0]) if self.axes else results[0], **more)
@@ -66,11 +74,15 @@ class Call:
         return self._select(FINISH, brackets, None)
 
     def _select(self, stage: int, a: Any, brackets: Array | None) -> Any:
-        return self.whole(a, _stage=Stage(stage, self.source, digit_bits=self.digit_bits, brackets=brackets))
+        return self.whole(
+            a, _stage=Stage(stage, self.source, self.masked, digit_bits=self.digit_bits, brackets=brackets)
+        )
 
     def as_declared(self, chunk: Any) -> Any:
         """States mean nothing unless all come from the type that the later stages are told of."""
         chunk = np.asanyarray(chunk)
+        if not self.masked and np.ma.is_masked(chunk):
+            raise TypeError("a chunk is masked, but its array was not declared so: give it a masked meta")
         if np.can_cast(chunk.dtype, self.source, "equiv"):
             return chunk
         if np.can_cast(chunk.dtype, self.source):

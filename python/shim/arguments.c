@@ -18,7 +18,8 @@ static bool may_be_mapped(PyArrayObject *array) {
 // Shape and strides are copied, since another thread may reshape the array once the GIL is released.
 enum outcome describe_array(struct call *call, PyArrayObject *array, ndfold_array *view) {
     view->data = PyArray_DATA(array);
-    view->dtype = dtype_from_numpy(PyArray_DESCR(array));
+    view->dtype = dtype_in_call(call, PyArray_DESCR(array), &view->times);
+    view->mask = NULL;
     view->ndim = PyArray_NDIM(array);
     view->device = 0;
     view->swapped = PyArray_ISBYTESWAPPED(array);
@@ -63,6 +64,9 @@ static enum outcome take_operand(struct call *call, PyObject *value, enum operan
 
 static enum outcome take_input(struct call *call, PyObject *value, const char *name) {
     enum outcome outcome = take_operand(call, value, INPUT, &call->request.input);
+    if (outcome == NOT_AN_ARRAY && Py_IS_TYPE(value, masked_type)) {
+        return describe_masked(call, value, &call->arrays[INPUT], &call->arrays[MASK]);
+    }
     return outcome == NOT_AN_ARRAY ? take_expression(call, value) : outcome;
 }
 
@@ -211,6 +215,10 @@ static enum outcome take_sorted(struct call *call, PyObject *value, const char *
     return take_flag(&call->request.sorted, value);
 }
 
+static enum outcome take_missing(struct call *call, PyObject *value, const char *name) {
+    return take_flag(&call->request.missing, value);
+}
+
 static bool take_place(int64_t *place, PyObject *numbers, const int64_t **field) {
     Py_ssize_t count = PyTuple_Size(numbers);
     *field = count ? place : NULL;
@@ -226,9 +234,11 @@ static enum outcome take_stage(struct call *call, PyObject *value, const char *n
     if (!PyTuple_Check(value)) return wrong_type(name, "a tuple", value);
     ndfold_request *request = &call->request;
     PyObject *source, *origin, *extent, *brackets;
-    bool ok = PyArg_ParseTuple(value, "iO!O!O!iO", &request->stage, &PyArrayDescr_Type, &source, &PyTuple_Type, &origin,
-                               &PyTuple_Type, &extent, &request->digit_bits, &brackets);
-    ok = ok && (request->source = dtype_from_numpy((PyArray_Descr *)source));
+    int masked = false;
+    bool ok = PyArg_ParseTuple(value, "iO!pO!O!iO", &request->stage, &PyArrayDescr_Type, &source, &masked, &PyTuple_Type,
+                               &origin, &PyTuple_Type, &extent, &request->digit_bits, &brackets);
+    request->source_masked = masked;
+    ok = ok && (request->source = dtype_in_call(call, (PyArray_Descr *)source, &request->source_times));
     ok = ok && take_place(call->origin, origin, &request->origin) && take_place(call->extent, extent, &request->extent);
     if (!ok) return FAILED;
     return brackets == Py_None ? TAKEN : take_operand(call, brackets, BRACKETS, &request->brackets);
@@ -259,6 +269,7 @@ static const struct {
     {"kth", take_ranks},
     {"mean", take_mean},
     {"method", take_variant},
+    {"missing", take_missing},
     {"mode", take_variant},
     {"n", take_count},
     {"order", refuse_unbuilt},

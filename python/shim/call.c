@@ -62,6 +62,7 @@ static PyObject *run_into_new(struct call *call, ndfold_reply *reply, int64_t el
         ndfold_result *result = &reply->results[i];
         result->zeroed = result->wants_zeros;
         arrays[i] = result->zeroed ? new_zeros(&result->array) : new_array(&result->array);
+        if (arrays[i] && result->array.times) arrays[i] = as_times(call, arrays[i]);
         if (!arrays[i]) {
             status = NDFOLD_MEMORY_ERROR;
             break;
@@ -89,7 +90,7 @@ PyObject *run_call(struct call *call, PyObject *pair_type) {
 
     _Alignas(16) char stack[NDFOLD_MAX_RESULTS][STACK_BYTES];
     for (int i = 0; i < NDFOLD_MAX_RESULTS; i++) {
-        reply.results[i].array.data = elements < LARGE_ELEMENTS ? stack[i] : NULL;
+        reply.results[i].array.data = elements < LARGE_ELEMENTS && !call->time_type ? stack[i] : NULL;
         reply.results[i].capacity = STACK_BYTES;
         reply.results[i].zeroed = false;
     }

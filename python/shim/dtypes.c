@@ -44,7 +44,7 @@ int32_t dtype_from_numpy(PyArray_Descr *descriptor) {
     if (!PyErr_Occurred()) {
         PyErr_Format(PyExc_TypeError,
                      "ndfold does not support dtype %S: it takes bool, integers, floats of up to 64 bits, "
-                     "complex64 and complex128",
+                     "complex64 and complex128, and it orders datetime64 and timedelta64",
                      descriptor);
     }
     return 0;

@@ -32,7 +32,7 @@ int32_t function_named(const char *name) {
 
 static bool is_operand(const struct call *call, PyObject *value) {
     return PyArray_CheckExact(value) || PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
-           PyComplex_CheckExact(value) || PyArray_IsScalar(value, Generic) ||
+           PyComplex_CheckExact(value) || PyArray_IsScalar(value, Generic) || Py_IS_TYPE(value, masked_type) ||
            (call->allocate && Py_IS_TYPE(value, span_type));
 }
 
@@ -84,7 +84,7 @@ struct operand_space {
         uint64_t natural;
         double parts[2];
     } scalar;
-    ndfold_array array;
+    ndfold_array array, mask;
 };
 
 // An int beyond 64 bits goes as the nearest float, or as an infinity.
@@ -107,6 +107,7 @@ static void describe_int(PyObject *value, struct operand_space *space) {
 static const ndfold_array *describe_operand(struct call *call, PyObject *value, struct operand_space *space) {
     ndfold_array *view = &space->array;
     if (PyArray_CheckExact(value)) return describe_array(call, (PyArrayObject *)value, view) == TAKEN ? view : NULL;
+    if (Py_IS_TYPE(value, masked_type)) return describe_masked(call, value, view, &space->mask) == TAKEN ? view : NULL;
     if (Py_IS_TYPE(value, span_type)) return &((struct span *)value)->array;
     memset(view, 0, offsetof(ndfold_array, shape));
     view->data = &space->scalar;
@@ -125,7 +126,7 @@ static const ndfold_array *describe_operand(struct call *call, PyObject *value, 
     } else {
         PyArrayObject *array = (PyArrayObject *)PyArray_FromScalar(value, NULL);
         view->weak = false;
-        view->dtype = array ? dtype_from_numpy(PyArray_DESCR(array)) : 0;
+        view->dtype = array ? dtype_in_call(call, PyArray_DESCR(array), &view->times) : 0;
         if (view->dtype) memcpy(&space->scalar, PyArray_DATA(array), PyArray_ITEMSIZE(array));
         Py_XDECREF((PyObject *)array);
     }

@@ -41,6 +41,6 @@ PyMODINIT_FUNC PyInit__native(void) {
         return NULL;
     }
     PyObject *module = PyModule_Create(&definition);
-    if (module && (init_spans(module) < 0 || init_expressions(module) < 0)) Py_CLEAR(module);
+    if (module && (init_spans(module) < 0 || init_expressions(module) < 0 || init_gaps(module) < 0)) Py_CLEAR(module);
     return module;
 }

@@ -23,7 +23,7 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-enum operand { INPUT, OUT, SECOND_OUT, WHERE, INITIAL, MEAN, RANKS, BRACKETS, OPERAND_COUNT };
+enum operand { INPUT, OUT, SECOND_OUT, WHERE, INITIAL, MEAN, RANKS, BRACKETS, MASK, OPERAND_COUNT };
 
 // A request and the memory that it points to. The Python objects behind it are the caller's arguments, which
 // outlive the call.
@@ -33,6 +33,7 @@ struct call {
     PyObject *allocate; // makes the results of a call on a GPU
     PyObject *expression;                      // the operands of an Expression that stands for the input
     PyObject *step_arguments[NDFOLD_MAX_ARGS]; // those of an element-wise function
+    PyArray_Descr *time_type;                  // that of all the call's dates or durations
     bool has_correction;
     bool may_be_mapped; // some operand lies in memory that could be a file's
     int64_t axes[NDFOLD_MAX_DIMS], origin[NDFOLD_MAX_DIMS], extent[NDFOLD_MAX_DIMS];
@@ -72,6 +73,13 @@ PyObject *run_expression(struct call *, PyObject *pair_type);
 int init_functions(void);
 PyObject *bind_function(PyObject *module, PyObject *args);
 PyObject *call_function(PyObject *module, PyObject *args);
+
+// gaps.c
+extern PyTypeObject *masked_type;
+int init_gaps(PyObject *module);
+int32_t dtype_in_call(struct call *, PyArray_Descr *, bool *times);
+enum outcome describe_masked(struct call *, PyObject *masked, ndfold_array *view, ndfold_array *mask);
+PyObject *as_times(const struct call *, PyObject *integers); // takes over the reference
 
 // results.c
 PyObject *new_array(const ndfold_array *layout);

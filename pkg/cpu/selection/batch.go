@@ -124,6 +124,9 @@ func (w *worker) doSlices(b *batch) error {
 		if next := uintptr(s.data) + uintptr(step); w.batches.cached {
 			w.aim(next, 1, w.n*w.size, 0)
 		}
+		if w.masked {
+			w.absent = *(*int)(b.out[1])
+		}
 		if err := w.task.slice(w, s, b.out); err != nil || i == b.width {
 			return err
 		}

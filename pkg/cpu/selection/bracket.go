@@ -47,10 +47,14 @@ func (w *worker) findByBrackets(s *slice) ([]int64, error) {
 			return nil, err
 		}
 		if !f.counted {
-			if w.wish.poisoned && f.sample.nans > 0 {
+			switch {
+			case !w.wish.poisoned:
+				f.aim(min(int(float64(f.sample.nans)/float64(size)*float64(w.n)), w.n-1))
+			case f.sample.nans > 0 && w.absent == 0:
 				return nil, nil
+			default:
+				f.aim(0)
 			}
-			f.aim(min(int(float64(f.sample.nans)/float64(size)*float64(w.n)), w.n-1))
 		}
 		for hit := true; hit; {
 			if hit, err = f.round(); err != nil {

@@ -7,7 +7,8 @@
 //     or counted in a histogram (histogram.go).
 //
 // Top-k filters by a threshold (topk.go), and a partition distributes around the keys that the
-// methods above find (partition.go). Samples are random, and no result depends on them.
+// methods above find (partition.go). Samples are random, and no result depends on them. gaps.go has
+// what masks and NaT add.
 package selection
 
 import (
@@ -76,6 +77,8 @@ type call struct {
 	form  kernel.Form
 	codec kernel.Codec
 
+	masked bool // the second output is an input: how many elements of each slice are absent
+
 	task      task
 	nth       nthTask
 	quantiles quantileTask
@@ -97,7 +100,7 @@ var calls = sync.Pool{New: func() any { return &call{own: newWorker()} }}
 func (e *Engine) open(ctx *backend.Context, in *array.View, axes array.Axes, ordered bool, out, second *array.View) *call {
 	c := calls.Get().(*call)
 	c.Engine, c.ctx, c.in, c.outs = *e, ctx, in, [2]*array.View{out, second}
-	c.source, c.tier, c.block = tile.SourceOf(in), kernel.Active(), nil
+	c.source, c.tier, c.block, c.masked = tile.SourceOf(in), kernel.Active(), nil, false
 	c.loop.Build(in, axes, ordered, out, second)
 	if len(c.loop.Reduced) == 0 {
 		c.loop.Reduced = append(c.loop.Reduced, plan.Unit)
@@ -119,7 +122,7 @@ func (c *call) chooseLoops() {
 // run does the task, and gives the call up.
 func (c *call) run(t task, descending bool) error {
 	c.task = t
-	c.codec.Set(c.in.Type, c.keySize, descending)
+	setCodec(&c.codec, c.in, c.keySize, descending)
 	threads, elements := parallel.Threads(), c.n*c.loop.Outputs
 	c.team = threads > 1 && c.n >= teamLength && c.loop.Outputs < teamSlices*threads
 	c.batches.plan(c)
@@ -193,6 +196,7 @@ type worker struct {
 	ahead          kernel.Ahead
 	part           kernel.Block
 	places         places
+	absent         int // elements of the current slice
 	current        slice
 	heldDim        [1]plan.Dim
 	batch          batch
@@ -219,7 +223,7 @@ func newWorker() *worker {
 }
 
 func (w *worker) join(c *call) {
-	w.call, w.places.valid = c, -1
+	w.call, w.places.valid, w.absent = c, -1, 0
 	w.ahead.Drop()
 	w.reader.Loops, w.writer.Loops = &kernel.Tiers[c.tier], &kernel.Tiers[c.tier]
 }

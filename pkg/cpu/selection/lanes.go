@@ -9,9 +9,9 @@ import (
 )
 
 // busyLanes returns how many lanes the job's slices could fill, or 0 if they should not go one a
-// lane. An indexed job must be able to count a slice in a lane.
+// lane. An indexed or masked job must be able to count a slice in a lane.
 func (c *call) busyLanes(indexed bool) int {
-	if c.loop.Outputs < fewestLaneSlices || c.n > longestNetwork || indexed && c.size == 1 && c.n > 127 {
+	if c.loop.Outputs < fewestLaneSlices || c.n > longestNetwork || (indexed || c.masked) && c.size == 1 && c.n > 127 {
 		return 0
 	}
 	return min(kernel.Selection[c.tier].Lanes[c.size].Lanes, c.loop.Outputs)
@@ -90,7 +90,7 @@ func (w *worker) sortLanes(b *batch) (keys *kernel.Block, gappy *picks, err erro
 	if keys, _, _, err = w.blocks(b, 0); err != nil {
 		return nil, nil, err
 	}
-	if !w.load(keys, b) {
+	if !w.load(keys, b) && !w.masked {
 		w.networks[1].apply(w, keys)
 		return keys, nil, nil
 	}
@@ -144,6 +144,8 @@ func (w *worker) pick(p *picks) {
 		nan = w.element(nan)
 	}
 	switch w.size {
+	case 1:
+		pick(p, w.block.Lanes, int8(nan))
 	case 2:
 		pick(p, w.block.Lanes, int16(nan))
 	case 4:
@@ -153,7 +155,7 @@ func (w *worker) pick(p *picks) {
 	}
 }
 
-func pick[K int16 | int32 | int64](p *picks, lanes int, nan K) {
+func pick[K int8 | int16 | int32 | int64](p *picks, lanes int, nan K) {
 	count, keys, spots := len(p.weights), p.sorted.Keys, p.spots
 	lows, highs, weights := unsafe.Slice((*K)(p.low.Keys), count), unsafe.Slice((*K)(p.high.Keys), count), p.weights
 	size := int(unsafe.Sizeof(lows[0]))

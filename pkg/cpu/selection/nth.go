@@ -16,7 +16,7 @@ type nthTask struct {
 
 // Nth picks one element of each slice.
 func (e *Engine) Nth(ctx *backend.Context, job *backend.NthJob) error {
-	c := e.open(ctx, &job.In, job.Axes, job.Index, &job.Out, &job.Out)
+	c := e.openMasked(ctx, &job.In, job.Axes, job.Index, &job.Out, &job.Absent)
 	c.nth = nthTask{[1]int{job.N}, job.Index}
 	c.wish = wish{kth: c.nth.kth[:], reverse: job.Reverse}
 	form := kernel.TiedKeys
@@ -81,10 +81,14 @@ func (t *nthTask) lanes(w *worker, b *batch) error {
 	if err != nil {
 		return err
 	}
-	source, row := keys, t.rank(w, w.n)
+	source, row := keys, w.wish.rank(t.kth[0], w.n)
 	if gappy != nil {
-		for nans := range gappy.spots {
-			gappy.spots[nans] = w.spotAt(t.rank(w, w.n-nans), 0)
+		if w.masked {
+			t.spotMasked(w, b, gappy)
+		} else {
+			for nans := range gappy.spots {
+				gappy.spots[nans] = w.spotAt(w.wish.rank(t.kth[0], w.n-nans), 0)
+			}
 		}
 		w.pick(gappy)
 		source, row = &gappy.low, 0
@@ -99,12 +103,4 @@ func (t *nthTask) lanes(w *worker, b *batch) error {
 	}
 	w.write(b, 0)
 	return nil
-}
-
-// rank returns the wanted rank among that many valid elements, or -1 for NaN.
-func (t *nthTask) rank(w *worker, valid int) int {
-	if w.wish.reverse || t.kth[0] >= valid {
-		return max(valid-1-t.kth[0], -1)
-	}
-	return t.kth[0]
 }

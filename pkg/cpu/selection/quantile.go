@@ -18,7 +18,7 @@ type quantileTask struct {
 
 // Quantiles computes medians and quantiles.
 func (e *Engine) Quantiles(ctx *backend.Context, job *backend.QuantileJob) error {
-	c := e.open(ctx, &job.In, job.Axes, false, &job.Out, &job.Out)
+	c := e.openMasked(ctx, &job.In, job.Axes, false, &job.Out, &job.Absent)
 	t := c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN)
 	c.considerNetwork(c.valueForm(), len(t.rules) > 1 || c.across())
 	return c.run(t, false)
@@ -114,9 +114,12 @@ func (t *quantileTask) lanes(w *worker, b *batch) error {
 
 // finishGappy reads the quantiles of a sorted block in which each slice has its own count.
 func (t *quantileTask) finishGappy(w *worker, b *batch, picked *picks) {
+	if w.masked {
+		w.countMasked(b, picked)
+	}
 	for i := range t.rules {
 		for nans := range picked.spots {
-			if nans == 0 || nans < w.n && !w.wish.poisoned {
+			if nans == 0 || nans < w.n && (!w.wish.poisoned || w.masked) {
 				picked.spots[nans] = w.spotAt(t.rules[i].Locate(w.n - nans))
 			} else {
 				picked.spots[nans] = w.spotAt(-1, 0)
@@ -124,8 +127,10 @@ func (t *quantileTask) finishGappy(w *worker, b *batch, picked *picks) {
 		}
 		w.pick(picked)
 		w.unload(w.writer, unsafe.Pointer(&w.piece.keys), &picked.low, 0, b)
-		w.unload(w.reader, unsafe.Pointer(&w.piece.places), &picked.high, 0, b)
-		w.blend(&t.rules[i], picked.weights, 1)
+		if w.outs[0].Type.IsInexact() {
+			w.unload(w.reader, unsafe.Pointer(&w.piece.places), &picked.high, 0, b)
+			w.blend(&t.rules[i], picked.weights, 1)
+		}
 		w.write(b, t.offsets[i])
 	}
 }

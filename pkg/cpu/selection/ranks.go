@@ -18,10 +18,21 @@ type wish struct {
 	blind    bool // NaN is a key like any other
 }
 
+// rank returns where element k lies among that many valid ones, or -1 if it is none of them.
+func (w *wish) rank(k, valid int) int {
+	switch {
+	case k < 0 || k >= valid:
+		return -1
+	case w.reverse:
+		return valid - 1 - k
+	}
+	return k
+}
+
 // places is a wish worked out for one number of valid elements.
 type places struct {
-	valid int
-	ranks []int // ascending and distinct; empty if the answer is NaN
+	n, valid int
+	ranks    []int // ascending and distinct; empty if the answer is NaN
 	// For each rule, the index in ranks of its lower element, and its weight.
 	slots   []int
 	weights []float64
@@ -32,14 +43,15 @@ func (w *worker) locate(nans int) []int { return w.locateAmong(w.n, nans) }
 
 func (w *worker) locateAmong(n, nans int) []int {
 	p, wish := &w.places, &w.wish
+	n, nans = n-w.absent, max(nans-w.absent, 0)
 	valid := n - nans
 	if wish.blind {
 		valid = n
 	}
-	if valid == p.valid {
+	if valid == p.valid && n == p.n {
 		return p.ranks
 	}
-	p.valid, p.ranks, p.slots, p.weights = valid, p.ranks[:0], p.slots[:0], p.weights[:0]
+	p.n, p.valid, p.ranks, p.slots, p.weights = n, valid, p.ranks[:0], p.slots[:0], p.weights[:0]
 	if valid == 0 || wish.poisoned && nans > 0 {
 		return nil
 	}
@@ -47,10 +59,8 @@ func (w *worker) locateAmong(n, nans int) []int {
 		if k < 0 {
 			k += n
 		}
-		if k < valid && wish.reverse {
-			p.ranks = append(p.ranks, valid-1-k)
-		} else if k < valid {
-			p.ranks = append(p.ranks, k)
+		if rank := wish.rank(k, valid); rank >= 0 {
+			p.ranks = append(p.ranks, rank)
 		}
 	}
 	for i := range wish.rules {
@@ -85,6 +95,9 @@ func (p *places) add(rank int) int {
 
 // findRanks returns the keys of the wished ranks, in the order of w.places.ranks.
 func (w *worker) findRanks(s *slice) ([]int64, error) {
+	if w.absent == w.n {
+		return nil, nil
+	}
 	if w.n*w.keySize > memoryBytes {
 		if w.size <= 2 && 2*len(w.wish.rules)+len(w.wish.kth) > bracketRanks && w.n >= 2<<(8*w.size) {
 			return w.findByHistogram(s)

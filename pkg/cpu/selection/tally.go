@@ -13,7 +13,7 @@ import (
 
 // census starts a slice's counts, where tables follow it: one in the first pass, and later one for
 // each rank. A table is the number of keys below a bracket, and then the number with each digit.
-type census struct{ length, nans int }
+type census struct{ length, nans, absent int }
 
 // progress starts a slice's brackets, where a bracket for each rank follows it.
 type progress struct {
@@ -136,6 +136,7 @@ func (t tallyTask) table(c *census, i int) (below *int, digits []int) {
 
 // brackets returns the wished ranks of a slice, and the bracket of each.
 func (w *worker) brackets(p *progress) ([]int, []bracket) {
+	w.absent = p.absent
 	ranks := w.locateAmong(p.length, p.nans)
 	return ranks, unsafe.Slice((*bracket)(unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p))), len(ranks))
 }

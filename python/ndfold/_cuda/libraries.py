@@ -9,6 +9,7 @@ from ndfold._cuda.array import DLPACK_CUDA, DLPACK_CUDA_MANAGED, DeviceArray, Sh
 from ndfold._cuda.keeper import keeper
 from ndfold._cuda.runtime import LEGACY_STREAM
 from ndfold._native import Span, span_from_capsule
+from ndfold._tensors import prepare_torch_out
 
 
 class Library:
@@ -77,10 +78,7 @@ class _Torch(_Allocating):
         return span_from_capsule(self.torch.to_dlpack(array), stream or LEGACY_STREAM)
 
     def borrow_out(self, array: Any) -> Span:
-        if array.requires_grad or array.is_conj() or array.is_neg():
-            raise ValueError("out must not require a gradient, nor be a lazily negated or conjugated view")
-        if not array.is_inference():
-            self.torch.autograd.graph.increment_version(array)  # so that autograd sees the write
+        prepare_torch_out(array)
         return self.borrow(array)
 
     def protect(self, array: Any, span: Span) -> bool:

@@ -33,7 +33,7 @@ class Job:
         single = axis is not None and not isinstance(axis, tuple | list)
         options["axis"] = self.axes[0] if single else self.axes
         self.operands = _take_operands(options)
-        self.call = Call(function, options, self.axes, self.a.dtype)
+        self.call = Call(function, options, self.axes, self.a.dtype, np.ma.isMaskedArray(self.a._meta))
         self.example = self._rehearse()
         self.operands = {name: self._aligned(operand) for name, operand in self.operands.items()}
         self.token = tokenize(self.name, self.a, options, self.operands, size_limit())

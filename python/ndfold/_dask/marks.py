@@ -41,11 +41,21 @@ def mark_ties(graph: Graph, values: Blocks, dtype: np.dtype[Any]) -> Blocks:
 
 
 def _mark_ties(chunk: Array, values: Array, dtype: np.dtype[Any]) -> Any:
+    elements, wanted = np.ma.getdata(chunk), np.ma.getdata(values)
     with np.errstate(invalid="ignore"):
-        marks, missing = chunk == values, values != values
+        marks, missing = elements == wanted, wanted != wanted
         if missing.any():
-            marks |= missing & (chunk != chunk)
-    return marks.astype(dtype, copy=False)
+            marks |= missing & (elements != elements)
+    if np.ma.is_masked(chunk):
+        marks &= ~np.ma.getmask(chunk)
+    return _masked_with(values, marks.astype(dtype, copy=False))
+
+
+def _masked_with(extremes: Array, marks: Array) -> Array:
+    """A slice that has no element left is masked throughout."""
+    if not np.ma.isMaskedArray(extremes):
+        return marks
+    return np.ma.MaskedArray(marks, np.broadcast_to(np.ma.getmaskarray(extremes), marks.shape).copy())
 
 
 def _mark_first(
@@ -54,9 +64,9 @@ def _mark_first(
     """A chunk's marks, from the flat indices alone."""
     marks = np.zeros([sizes.get(axis, n) for axis, n in enumerate(firsts.shape)], dtype)
     spots: list[Array] = list(np.indices(firsts.shape, sparse=True))
-    inside = np.ones(firsts.shape, bool)
+    inside, flat = ~np.ma.getmaskarray(firsts), np.ma.getdata(firsts)
     for axis, (origin, extent) in reversed(place.items()):
-        firsts, spots[axis] = firsts // extent, firsts % extent - origin
+        flat, spots[axis] = flat // extent, flat % extent - origin
         inside &= (spots[axis] >= 0) & (spots[axis] < sizes[axis])
     marks[tuple(np.broadcast_to(spot, inside.shape)[inside] for spot in spots)] = 1
-    return marks
+    return _masked_with(firsts, marks)

@@ -55,4 +55,5 @@ def _best_in(chunk: Array, origin: int, call: Call) -> TopK:
 def _best_of(parts: Sequence[TopK], call: Call) -> TopK:
     values, indices = join(parts, call.axes[0])
     values, places = _best_in(values, 0, call)
-    return TopK(values, np.take_along_axis(indices, places, call.axes[0]))
+    indices = np.take_along_axis(np.ma.getdata(indices), np.ma.getdata(places), call.axes[0])
+    return TopK(values, np.ma.MaskedArray(indices, places.mask) if np.ma.isMaskedArray(places) else indices)

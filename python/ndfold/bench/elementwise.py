@@ -47,7 +47,9 @@ def single_cases(rng: Random) -> list[Case]:
     flat, arithmetic = [shapes.whole], ("add", "subtract", "multiply", "divide", "maximum", "less")
     simple = ("abs", "negative", "square", "reciprocal", "sqrt", "floor", "rint", "relu", "isnan", "clip")
     casts = draw(rng, 18, ["astype"], (*_FLOATS, *_OTHERS), flat)
-    targets = [rng.choice([t for t in (*_FLOATS, *_FLOATS, *_OTHERS) if t != case.dtype_name]) for case in casts]
+    targets = [
+        rng.choice([t for t in (*_FLOATS, *_FLOATS, *_OTHERS) if t != case.dtype_name]) for case in casts
+    ]
     return [
         *_with(draw(rng, 10, simple, _FLOATS, flat), [""]),
         *_with(draw(rng, None, ("sin", "cos", "exp", "exp2", "log", "log2"), _FLOATS, flat), [""]),
@@ -69,7 +71,11 @@ def fused_cases(rng: Random) -> list[Case]:
         *_with(draw(rng, 33, reducing, _FLOATS, _AXES), [""], reduces=True),
         *_with(draw(rng, 4, distances, _FLOATS, (shapes.rows, shapes.short_rows)), ["row"], reduces=True),
         *_with(draw(rng, None, _MAPS, _FLOATS, [shapes.whole]), [""]),
-        *_with(draw(rng, 9, _REUSING, _FLOATS, (shapes.rows, shapes.columns, shapes.short_rows)), [""], reduces=True),
+        *_with(
+            draw(rng, 9, _REUSING, _FLOATS, (shapes.rows, shapes.columns, shapes.short_rows)),
+            [""],
+            reduces=True,
+        ),
     ]
 
 
@@ -96,12 +102,19 @@ def _check(case: Case, array: Array) -> Check:
         return partial(np.array_equal, expected)
     tolerance = 16 * float(np.finfo(case.dtype).eps)
     terms = array.size // expected.size  # the error of a sum follows the size of its terms
-    return lambda answer: answer.shape == expected.shape and np.allclose(answer, expected, tolerance, tolerance * terms)
+    return lambda answer: (
+        answer.shape == expected.shape and np.allclose(answer, expected, tolerance, tolerance * terms)
+    )
 
 
 _family = partial(Family, ndfold=NDFOLD, check=_check)
 FAMILIES = (
     _family("single", single_cases, peers=PEERS, targets=(mean_lead(1.1), worst_lead(0.8))),
-    _family("fused", fused_cases, peers=PEERS, targets=(mean_lead(1.3), mean_lead(5, over="numpy"), worst_lead(0.9))),
+    _family(
+        "fused",
+        fused_cases,
+        peers=PEERS,
+        targets=(mean_lead(1.3), mean_lead(5, over="numpy"), worst_lead(0.9)),
+    ),
     _family("small-single", small_cases, peers=[NUMPY], targets=[worst_lead(0.5)]),
 )

@@ -22,7 +22,9 @@ FUSED: dict[str, Callable[..., Any]] = {
     "argmax_abs": lambda xp, axis, a: xp.argmax(xp.abs(a), axis=axis),
     "count_between": lambda xp, axis, a: xp.sum((a > -0.25) & (a < 0.5), axis=axis),
     "hinge": lambda xp, axis, a, b: xp.mean(xp.relu(1 - a * b), axis=axis),
-    "huber": lambda xp, axis, a: xp.sum(xp.where(xp.abs(a) < 0.5, 0.5 * a * a, 0.5 * xp.abs(a) - 0.125), axis=axis),
+    "huber": lambda xp, axis, a: xp.sum(
+        xp.where(xp.abs(a) < 0.5, 0.5 * a * a, 0.5 * xp.abs(a) - 0.125), axis=axis
+    ),
     "gaussian": lambda xp, axis, a, b: xp.sum(xp.exp(-0.5 * (a - b) ** 2), axis=axis),
     "entropy": lambda xp, axis, a: -xp.sum(a * xp.log(a), axis=axis),
     "logsumexp": lambda xp, axis, a: xp.logsumexp(a, axis=axis),
@@ -35,8 +37,9 @@ FUSED: dict[str, Callable[..., Any]] = {
     "inside": lambda xp, axis, a, b: a * a + b * b < 1,
     "centre": lambda xp, axis, a: a - xp.mean(a, axis=axis, keepdims=True),
     "normalize": lambda xp, axis, a: a / xp.sqrt(xp.sum(a * a, axis=axis, keepdims=True)),
-    "softmax": lambda xp, axis, a: (e := xp.exp(a - xp.max(a, axis=axis, keepdims=True)))
-    / xp.sum(e, axis=axis, keepdims=True),
+    "softmax": lambda xp, axis, a: (
+        (e := xp.exp(a - xp.max(a, axis=axis, keepdims=True))) / xp.sum(e, axis=axis, keepdims=True)
+    ),
 }
 
 
@@ -185,4 +188,9 @@ def _numexpr(case: Case, a: Array) -> Iterator[Call]:
 
 NDFOLD = Contender("ndfold", _ndfold)
 NUMPY = Contender("numpy", _numpy)
-PEERS = (Contender("jax", _jax), Contender("torch", _torch, peers.from_torch), Contender("numexpr", _numexpr), NUMPY)
+PEERS = (
+    Contender("jax", _jax),
+    Contender("torch", _torch, peers.from_torch),
+    Contender("numexpr", _numexpr),
+    NUMPY,
+)
