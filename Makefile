@@ -6,7 +6,7 @@ export $(shell sed -n 's/=.*//p' toolchain.env)
 VENV := .venv
 PYTHON ?= $(VENV)/bin/python
 ENVIRONMENT := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
-STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 go
+STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 -u GOFLAGS go
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 WITH_CUDA_H = CGO_CPPFLAGS="-I$$($(PYTHON) -c 'import nvidia.cuda_runtime as c; print(*c.__path__)')/include -Wno-deprecated-declarations"
 

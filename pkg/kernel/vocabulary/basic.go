@@ -1,6 +1,6 @@
 //go:build ignore
 
-// Package vocabulary is the only code that names archsimd. Each section is copied into the
+// Package vocabulary is all that loops know of archsimd. Each section is copied into the
 // packages of the tiers and lane types that its heading lists, with these words replaced (shown
 // for AVX2 and f32): VEC Float32x8, HALF and XMM Float32x4, MASK Mask32x8, INTS Int32x8, BYTES
 // Int8x32, SIGNED i32, ELEM float32, WIDTH 32, LANES 8, DTYPE Float32, TIER AVX2.
