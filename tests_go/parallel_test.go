@@ -11,8 +11,8 @@ import (
 
 type eachChunk func(chunk int)
 
-func (do eachChunk) Work(queue *parallel.Queue) error {
-	for chunk, ok := queue.Next(); ok; chunk, ok = queue.Next() {
+func (do eachChunk) Work(share *parallel.Share) error {
+	for chunk, ok := share.Next(); ok; chunk, ok = share.Next() {
 		do(chunk)
 	}
 	return nil

@@ -33,7 +33,6 @@ type copying struct {
 	loop     plan.Loop
 	steps    [array.MaxDims]int // a piece's length on each loop
 	pieces   int
-	threads  int
 	queue    parallel.Queue
 	own      *tile.Buffer
 
@@ -94,8 +93,7 @@ func (c *copying) addCast() error {
 // cut chooses the pieces. Results do not depend on them, so they may follow the thread count.
 func (c *copying) cut() {
 	dims, e := c.loop.Kept, c.src.Expression
-	c.threads = parallel.Threads()
-	size := min(max(leastCopyWork/workOf(e), c.loop.Outputs/(piecesPerThread*c.threads)), longestPiece)
+	size := min(max(leastCopyWork/workOf(e), c.loop.Outputs/(piecesPerThread*parallel.Threads())), longestPiece)
 	widest := size
 	if at := crosswise(dims, c.src); at > 0 {
 		toFront(dims[1:], at-1)
@@ -144,18 +142,13 @@ func crosswise(dims []plan.Dim, src *array.View) int {
 	return 0
 }
 
-// Work takes pieces. Those that are taken together lie far apart, so that two threads seldom
-// fault on one fresh huge page, which each would clear.
-func (c *copying) Work(queue *parallel.Queue) error {
+// Work takes pieces.
+func (c *copying) Work(share *parallel.Share) error {
 	w := borrowWorker(c.loops)
 	defer workers.Put(w)
-	rounds := c.pieces / c.threads
-	for piece, ok := queue.Next(); ok; piece, ok = queue.Next() {
+	for piece, ok := share.Next(); ok; piece, ok = share.Next() {
 		if err := c.ctx.Err(); err != nil {
 			return err
-		}
-		if piece < rounds*c.threads {
-			piece = piece%c.threads*rounds + piece/c.threads
 		}
 		c.copyPiece(w.tile, piece)
 	}

@@ -163,10 +163,10 @@ func (j *job) forEach(units int, task func(*job, *worker, int) error) error {
 }
 
 // Work runs the task on the units of each chunk that it can get.
-func (j *job) Work(queue *parallel.Queue) error {
+func (j *job) Work(share *parallel.Share) error {
 	w := borrowWorker(j.loops)
 	defer workers.Put(w)
-	for chunk, ok := queue.Next(); ok; chunk, ok = queue.Next() {
+	for chunk, ok := share.Next(); ok; chunk, ok = share.Next() {
 		for unit := chunk * j.perChunk; unit < min((chunk+1)*j.perChunk, j.units); unit++ {
 			if err := j.task(j, w, unit); err != nil {
 				return err

@@ -4,6 +4,7 @@ package parallel
 import (
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,39 +20,61 @@ const spinTime = 100 * time.Microsecond
 
 // Job is work in chunks that may run in any order.
 type Job interface {
-	// Work takes chunks until the queue has none. Several threads run it at once.
-	Work(*Queue) error
+	// Work takes chunks until none is left. Several threads run it at once.
+	Work(*Share) error
 }
 
 // Queue hands out the chunks of one job. It can be reused once Run has returned.
 type Queue struct {
 	job     Job
-	chunks  int64
-	next    atomic.Int64
+	shares  []Share
 	seats   int          // workers that may still join; guarded by pool.Mutex
 	helpers atomic.Int32 // workers inside Work
 	failure atomic.Pointer[error]
 }
 
-// Next returns a chunk that no thread has had, or false when none is left.
-func (q *Queue) Next() (int, bool) {
-	chunk := q.next.Add(1) - 1
-	return int(chunk), chunk < q.chunks
+// Share is the run of chunks that one thread starts on. So each thread streams through its own
+// memory, faults on its own pages, and finds the same data in its cache on the next call.
+type Share struct {
+	next  atomic.Int64
+	end   int64
+	after *Share    // in a ring
+	_     [104]byte // keeps counters in cache lines of their own
+}
+
+// Next returns a chunk that no thread has had, from another share once this one is used up.
+// It returns false when none is left.
+func (own *Share) Next() (int, bool) {
+	for s := own; ; {
+		if s.next.Load() < s.end {
+			if chunk := s.next.Add(1) - 1; chunk < s.end {
+				return int(chunk), true
+			}
+		}
+		if s = s.after; s == own {
+			return 0, false
+		}
+	}
 }
 
 // Run does all chunks of job and returns the first error. A panic counts as one.
 func (q *Queue) Run(job Job, chunks int) error {
-	q.job, q.chunks = job, int64(chunks)
-	q.next.Store(0)
-	q.failure.Store(nil)
 	// Other callers, such as Dask's threads, have cores of their own in use.
 	defer callers.Add(-1)
-	if seats := min(chunks-1, Threads()-int(callers.Add(1))); seats > 0 {
+	seats := max(min(chunks-1, Threads()-int(callers.Add(1))), 0)
+	q.job, q.shares = job, slices.Grow(q.shares[:0], seats+1)[:seats+1]
+	q.failure.Store(nil)
+	for i := range q.shares {
+		share := &q.shares[i]
+		share.next.Store(int64((i*chunks + seats) / (seats + 1)))
+		share.end, share.after = int64(((i+1)*chunks+seats)/(seats+1)), &q.shares[(i+1)%(seats+1)]
+	}
+	if seats > 0 {
 		pool.offer(q, seats)
-		q.work()
+		q.work(0)
 		pool.withdraw(q)
 	} else {
-		q.work()
+		q.work(0)
 	}
 	if failure := q.failure.Load(); failure != nil {
 		return *failure
@@ -59,18 +82,20 @@ func (q *Queue) Run(job Job, chunks int) error {
 	return nil
 }
 
-func (q *Queue) work() {
-	if err := guarded(q); err != nil {
+func (q *Queue) work(share int) {
+	if err := guarded(q.job, &q.shares[share]); err != nil {
 		failure := err
 		q.failure.CompareAndSwap(nil, &failure)
-		q.next.Store(q.chunks)
+		for i := range q.shares {
+			q.shares[i].next.Store(q.shares[i].end)
+		}
 	}
 }
 
-func guarded(q *Queue) (err error) {
+func guarded(job Job, share *Share) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer fault.Recover(&err)
-	return q.job.Work(q)
+	return job.Work(share)
 }
 
 var threads, callers atomic.Int32
@@ -118,8 +143,8 @@ func (p *workers) offer(q *Queue, seats int) {
 		if p.awake < p.started {
 			p.wake.Signal()
 		} else {
+			go p.serve(p.started)
 			p.started++
-			go p.serve()
 		}
 	}
 }
@@ -149,10 +174,10 @@ func (p *workers) remove(q *Queue) {
 	}
 }
 
-func (p *workers) serve() {
+func (p *workers) serve(number int) {
 	for {
 		q := p.join()
-		q.work()
+		q.work(1 + number%(len(q.shares)-1))
 		p.Lock()
 		p.remove(q)
 		q.helpers.Add(-1)

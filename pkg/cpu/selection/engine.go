@@ -141,18 +141,18 @@ func (c *call) close() {
 }
 
 // Work takes chunks of whole slices.
-func (c *call) Work(q *parallel.Queue) error {
-	return c.serve(q, func(w *worker, chunk int) error {
+func (c *call) Work(share *parallel.Share) error {
+	return c.serve(share, func(w *worker, chunk int) error {
 		return w.doBatches(chunk*c.perChunk, min((chunk+1)*c.perChunk, c.batches.count))
 	})
 }
 
-func (c *call) serve(q *parallel.Queue, do func(w *worker, chunk int) error) error {
+func (c *call) serve(share *parallel.Share, do func(w *worker, chunk int) error) error {
 	w := workers.Get().(*worker)
 	defer workers.Put(w)
 	w.join(c)
 	defer w.leave()
-	for chunk, ok := q.Next(); ok; chunk, ok = q.Next() {
+	for chunk, ok := share.Next(); ok; chunk, ok = share.Next() {
 		if err := do(w, chunk); err != nil {
 			return err
 		}
@@ -166,7 +166,7 @@ type pass struct {
 	do func(w *worker, chunk int) error
 }
 
-func (p *pass) Work(q *parallel.Queue) error { return p.serve(q, p.do) }
+func (p *pass) Work(share *parallel.Share) error { return p.serve(share, p.do) }
 
 // chunks returns into how many parts a pass cuts that much work, none smaller than least.
 func (c *call) chunks(work, least int) int {
