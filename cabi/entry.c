@@ -1,4 +1,4 @@
-// The public functions. Each enters Go, unless that would hang or crash because the process has forked.
+// The public functions. Each enters Go, unless that would hang or crash: after a fork, or with no memory left.
 
 #include <string.h>
 
@@ -6,15 +6,25 @@
 #include "internal.h"
 
 bool ndfold_forked;
+bool (*ndfold_make_room)(void);
 
 static int32_t refuse(char *message) {
     strcpy(message, "this copy of ndfold was loaded before a fork, and cannot run in the child");
     return NDFOLD_OS_ERROR;
 }
 
+static int32_t admit(char *message) {
+    if (ndfold_forked) return refuse(message);
+    bool (*make_room)(void) = __atomic_load_n(&ndfold_make_room, __ATOMIC_RELAXED);
+    if (!make_room || make_room()) return NDFOLD_OK;
+    strcpy(message, "this process has too little memory or address space left for ndfold to run");
+    return NDFOLD_MEMORY_ERROR;
+}
+
 int32_t ndfold_run(const ndfold_request *request, ndfold_reply *reply) {
     if (!reply) return NDFOLD_VALUE_ERROR;
-    return ndfold_forked ? refuse(reply->message) : goRun((ndfold_request *)request, reply);
+    int32_t status = admit(reply->message);
+    return status ? status : goRun((ndfold_request *)request, reply);
 }
 
 int32_t ndfold_cuda(ndfold_cuda_command *command) {

@@ -1,8 +1,9 @@
 // A Go runtime cannot work in a forked child, where its threads are gone. This file removes every trace of it there:
 // its memory, its signal handlers and its thread-exit hook. The child can then load a fresh copy of the library.
-// The __wrap_ functions take the runtime's calls to libc, through the linker flags in fork_linux.go.
+// The __wrap_ functions take the runtime's calls to libc, through the linker flags in wrap_linux.go.
 
 #define _GNU_SOURCE
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -21,7 +22,6 @@ static sigset_t mask_before_fork; // not thread-local: each loaded copy would us
 static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
 
 int __real_pthread_key_create(pthread_key_t *key, void (*destructor)(void *));
-void *__real_mmap(void *address, size_t length, int protection, int flags, int file, off_t offset);
 
 HIDDEN int __wrap_pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
     int error = __real_pthread_key_create(key, destructor);
@@ -32,9 +32,11 @@ HIDDEN int __wrap_pthread_key_create(pthread_key_t *key, void (*destructor)(void
     return error;
 }
 
-// Without this, each generation of children would carry another gigabyte of reserved address space.
+// Without the advice, each generation of children would carry another gigabyte of reserved address space.
 HIDDEN void *__wrap_mmap(void *address, size_t length, int protection, int flags, int file, off_t offset) {
-    void *mapping = __real_mmap(address, length, protection, flags, file, offset);
+    void *mapping;
+    do mapping = __real_mmap(address, length, protection, flags, file, offset);
+    while (mapping == MAP_FAILED && errno == ENOMEM && ndfold_draw_on_reserve());
     if (mapping != MAP_FAILED) madvise(mapping, length, MADV_DONTFORK);
     return mapping;
 }

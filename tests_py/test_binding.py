@@ -132,6 +132,7 @@ def test_what_asarray_would_lose_is_refused(value, message):
 def test_no_call_keeps_a_reference_or_memory():
     small, large = np.asfortranarray(GRID), np.ones((2, 20_000))
     mask, out, axes, listed = small > 1, np.empty(3), (0,), GRID.tolist()
+    fused = nf.fuse(lambda a, b: nf.sum(a * b))
     calls = [
         lambda: nf.sum(small, axes, small.dtype, out, where=mask, initial=1.5),
         lambda: nf.var(listed, axes, out=out, mean=small[:1]),
@@ -139,6 +140,12 @@ def test_no_call_keeps_a_reference_or_memory():
         lambda: nf.minmax(large, axis=axes),
         lambda: nf.mean(small),
         lambda: nf.mean(large),
+        lambda: nf.top_k(small, 1),
+        lambda: nf.quantile(small, [0.5], axes),
+        lambda: nf.where(mask, listed, 1.5),
+        lambda: nf.add(small, large),
+        lambda: fused(small, small),
+        lambda: fused(small, large),
         lambda: nf.sum(small, axis=7),
         lambda: nf.sum(small, out=out),
         lambda: nf.sum(MASKED, where=mask),

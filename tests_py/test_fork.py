@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import threading
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -45,23 +46,54 @@ def test_pool(method):
     assert sums == [part.sum() for part in np.split(THREADED, 4)]
 
 
-def test_forks_from_a_parent_that_is_busy_in_other_threads():
-    done, answers = threading.Event(), set()
+def test_a_thousand_forks_from_a_parent_that_is_busy_in_other_threads():
+    def script():
+        import itertools
+        import os
+        import signal
+        import sys
+        import threading
 
-    def work():
-        while not done.is_set():
-            answers.add(is_right())
+        from driver.survey import CALLS
 
-    threads = [threading.Thread(target=work) for _ in range(3)]
-    for thread in threads:
-        thread.start()
-    try:
-        assert all(holds_in_child(is_right) for _ in range(15))
-    finally:
+        def work():
+            for name in itertools.cycle(CALLS):
+                if done.is_set() or not is_right(name):
+                    return stopped.append(done.is_set())
+
+        def is_right(name):
+            return np.array_equal(CALLS[name](values), expected[name])
+
+        values, done, stopped = np.random.default_rng(0).random((256, 256)), threading.Event(), []
+        expected = {name: call(values) for name, call in CALLS.items()}
+        threads = [threading.Thread(target=work, daemon=True) for _ in range(2)]
+        sys.setswitchinterval(1e-4)
+        for thread in threads:
+            thread.start()
+        # Loading the core anew is what takes the time, so only some children call.
+        for name in itertools.islice(itertools.cycle([*CALLS, *[None] * 480]), 1000):
+            if os.fork() == 0:
+                signal.alarm(60)
+                os._exit(0 if name is None or is_right(name) else 1)
+            assert os.wait()[1] == 0
         done.set()
         for thread in threads:
             thread.join()
-    assert answers == {True}
+        assert stopped == [True, True]
+
+    run_fresh(script)
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
+def test_pytorch_data_loader_workers():
+    def script():
+        from torch.utils.data import DataLoader
+
+        parts = np.split(np.arange(1 << 21), 4)
+        medians = list(map(nf.median, parts))
+        assert list(DataLoader(parts, None, num_workers=2, collate_fn=nf.median, timeout=60)) == medians
+
+    run_fresh(script)
 
 
 def test_twenty_generations_work_in_the_address_space_of_one():

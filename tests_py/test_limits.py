@@ -2,7 +2,6 @@
 
 import ctypes
 import multiprocessing
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import ndfold as nf
+from driver.survey import CALLS, status_bytes
 
 pytestmark = pytest.mark.host_only
 
@@ -31,13 +31,43 @@ def test_counts_past_32_bits():
 def test_an_index_past_32_bits():
     line = np.zeros(2 * SIDE - 1, "i1")
     line[-1] = 1
-    assert nf.argmax(np.lib.stride_tricks.sliding_window_view(line, SIDE)) == SIDE**2 - 1
+    windows = np.lib.stride_tricks.sliding_window_view(line, SIDE)
+    assert nf.argmax(windows) == SIDE**2 - 1
+    assert nf.fuse(lambda a: nf.argmin(-a))(windows) == SIDE**2 - 1
+
+
+def test_a_rank_past_32_bits():
+    line = np.zeros(2 * SIDE - 1, "i1")
+    line[-2:] = 1, 2
+    windows = np.lib.stride_tricks.sliding_window_view(line, SIDE)
+    assert nf.argnth_element(windows, SIDE**2 - 1, None) == SIDE**2 - 1
 
 
 def test_strides_past_31_bits():
     sparse = np.zeros(2**30 + 2, "f4")[:: 2**29]
     sparse[:] = [1, 5, 2]
     assert (nf.sum(sparse), nf.argmax(sparse), nf.argmin(sparse[::-1])) == (8, 1, 2)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_rows_that_lie_gigabytes_apart(name):
+    rows = np.zeros((3, 2**29 + 1), "f4")[:, :40]
+    rows[...] = np.random.default_rng(0).integers(0, 9, rows.shape)
+    np.testing.assert_allclose(CALLS[name](rows[::-1]), CALLS[name](rows[::-1].copy()), 1e-6)
+
+
+def test_64_dimensions():
+    a = np.random.default_rng(0).permutation(64.0 * np.arange(64)).reshape(2, 2, 2, *[1] * 58, 2, 2, 2).T
+    flat = a.reshape(2, 16, 2)
+    middle = tuple(range(1, 63))
+    for name in ("sum", "var", "argmax", "median", "ismax"):
+        expected = getattr(nf, name)(flat, 1)
+        assert np.allclose(getattr(nf, name)(a, middle).reshape(expected.shape), expected)
+    assert np.array_equal(nf.top_k(a, 1).values, a.max(-1, keepdims=True))
+    assert np.array_equal(nf.add(a, a.T), a + a.T)
+    assert nf.fuse(lambda x, y: nf.max(x - y))(a, a.T) == (a - a.T).max()
+    with pytest.raises(ValueError, match="dimensions"):
+        nf.quantile(a, [0.5], 0, keepdims=True)
 
 
 def decide_endless_arrays():
@@ -56,10 +86,6 @@ def decide_endless_arrays():
 
 def test_any_all_and_bool_indices_stop_once_decided():
     assert all(in_fresh_process(decide_endless_arrays))
-
-
-def resident_bytes(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
 
 
 def measure_extra_memory():
@@ -88,14 +114,14 @@ def measure_extra_memory():
         "times": lambda: nf.max(wide.view("M8[s]"), 0),
     }
     nf.sum(flat[:10])
-    extra, start = {}, resident_bytes("VmRSS")
+    extra, start = {}, status_bytes("VmRSS")
     for name, call in calls.items():
         ctypes.CDLL(None).malloc_trim(0)  # or earlier results would still count
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         result = call()
         result_bytes = result.nbytes + np.ma.getmask(result).nbytes
         del result
-        extra[name] = resident_bytes("VmHWM") - start - result_bytes
+        extra[name] = status_bytes("VmHWM") - start - result_bytes
     return extra
 
 

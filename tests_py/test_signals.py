@@ -32,6 +32,45 @@ def test_ctrl_c_stops_a_call_that_would_take_days():
     assert run_fresh(script).split() == ["handled", "interrupted", str(2**21 * (2**22 - 1))]
 
 
+def test_ctrl_c_stops_every_kind_of_call_and_the_next_one_is_right():
+    def script():
+        import os
+        import signal
+        import threading
+
+        from driver.survey import BOUNDED
+
+        endless = np.broadcast_to(np.arange(250, dtype=np.uint8), (1 << 28, 250))
+        for name, call in BOUNDED.items():
+            before = call(endless[:999])
+            # Jupyter's interrupt is this signal too.
+            threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGINT]).start()
+            try:
+                call(endless)
+                print(name, "ran to its end")
+            except KeyboardInterrupt:
+                np.testing.assert_equal(call(endless[:999]), before)
+
+    assert run_fresh(script) == ""
+
+
+def test_ctrl_c_leaves_no_update_in_place_half_done():
+    def script():
+        import os
+        import signal
+        import threading
+
+        counts = nf.abs(np.zeros(1 << 23))
+        try:
+            threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGINT]).start()
+            while True:
+                nf.add(counts, 1, out=counts)
+        except KeyboardInterrupt:
+            assert counts.min() == counts.max()
+
+    run_fresh(script)
+
+
 def test_a_call_whose_interrupts_are_handled_still_gives_its_answer():
     def script():
         import os
@@ -61,6 +100,9 @@ def test_a_truncated_memory_map_raises(tmp_path, faulthandler):
     def script(path, order):
         import faulthandler
         import os
+        from functools import partial
+
+        from driver.survey import CALLS
 
         if order in ("on before", "off after"):
             faulthandler.enable()
@@ -72,18 +114,20 @@ def test_a_truncated_memory_map_raises(tmp_path, faulthandler):
         mapped = np.memmap(path, np.float32, "w+", shape=(2048, 2048))
         os.truncate(path, 4096)
         for call in (
-            lambda: nf.sum(mapped),
-            lambda: nf.argmax(mapped, axis=0),
+            *(partial(call, part) for call in CALLS.values() for part in (mapped, mapped[-9:, :9])),
+            lambda: nf.exp(0.0, out=mapped),
+            lambda: nf.median(np.ones((2, 2048), np.float32), axis=0, out=mapped[-1]),
+            lambda: nf.quantile([1.0], mapped[-1]),
             lambda: nf.sum(np.asarray(mapped)[-1, :10]),
             lambda: nf.sum(np.ones((2, 2048), np.float32), axis=0, out=mapped[-1]),
         ):
             try:
-                call()
+                print(call, "gave", call())
             except OSError as error:
-                print("truncated" in str(error))
-        print(nf.sum(mapped[0, :1024]))
+                assert "truncated" in str(error)
+        print(nf.sum(mapped[0, :1024]) == np.sum(mapped[0, :1024]))
 
-    assert run_fresh(script, str(tmp_path / "map"), faulthandler).split() == ["True"] * 4 + ["0.0"]
+    assert run_fresh(script, str(tmp_path / "map"), faulthandler) == "True"
 
 
 def test_a_profilers_handler_is_moved_to_the_signal_stack():
@@ -91,12 +135,15 @@ def test_a_profilers_handler_is_moved_to_the_signal_stack():
         import ctypes
         import signal
 
+        from driver.survey import CALLS
+
         libc = ctypes.CDLL(None)
-        values = np.ones(1 << 22)
-        nf.sum([1])
+        values = np.random.default_rng(0).random((2048, 1024), np.float32)
+        expected = [call(values) for call in CALLS.values()]
         libc.signal(signal.SIGPROF, libc.getpid)  # any harmless C function, installed without SA_ONSTACK
         signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
-        assert all(nf.sum(values) == len(values) for _ in range(100))
+        answers = [call(values) for call in CALLS.values()]
+        assert all(map(np.array_equal, answers, expected))
         signal.setitimer(signal.ITIMER_PROF, 0)
         action = (ctypes.c_int * 64)()
         libc.sigaction(signal.SIGPROF, None, action)
@@ -117,19 +164,3 @@ def test_the_cores_threads_do_not_take_a_signal_that_the_program_waits_for():
         print(signal.sigwait([signal.SIGTERM]).name)
 
     assert run_fresh(script, OPENBLAS_NUM_THREADS="1") == "SIGTERM"
-
-
-def test_too_little_address_space_raises_and_can_be_put_right():
-    def script():
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
-        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, hard))
-        try:
-            nf.sum([1, 2])
-        except MemoryError as error:
-            print("address space" in str(error))
-        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
-        print(nf.sum([1, 2]))
-
-    assert run_fresh(script, OPENBLAS_NUM_THREADS="1").split() == ["True", "3"]

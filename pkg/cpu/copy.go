@@ -18,8 +18,8 @@ const (
 	leastCopyWork = 192 << 10
 	// A step down to log2, or a power, costs about this many simple ones.
 	mathWork = 8
-	// A piece is at most this many elements, so that a cancelled call ends soon.
-	longestPiece    = 1 << 20
+	// A piece is at most this much work, so that a cancelled call ends soon.
+	mostCopyWork    = 16 << 20
 	piecesPerThread = 8
 	// The side of a piece in which some operand lies crosswise, so that both directions stream.
 	crosswiseSide = 256
@@ -93,7 +93,8 @@ func (c *copying) addCast() error {
 // cut chooses the pieces. Results do not depend on them, so they may follow the thread count.
 func (c *copying) cut() {
 	dims, e := c.loop.Kept, c.src.Expression
-	size := min(max(leastCopyWork/workOf(e), c.loop.Outputs/(piecesPerThread*parallel.Threads())), longestPiece)
+	work := workOf(e)
+	size := min(max(leastCopyWork/work, c.loop.Outputs/(piecesPerThread*parallel.Threads()), 1), mostCopyWork/work)
 	widest := size
 	if at := crosswise(dims, c.src); at > 0 {
 		toFront(dims[1:], at-1)

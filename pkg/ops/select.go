@@ -1,11 +1,13 @@
 package ops
 
 import (
+	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
+	"github.com/ndfold/ndfold/pkg/cpu"
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/fault"
 )
@@ -45,6 +47,21 @@ func (c *Call) checkRanks(name string, maxRank int) error {
 	case len(c.Ranks.Shape) > maxRank:
 		return fault.New(fault.Value, "%s must be a scalar or 1d, but has shape %s", name, array.ShapeString(c.Ranks.Shape))
 	}
+	return checkRoomForRanks(name, c.Ranks.Size())
+}
+
+// checkRoomForRanks asks the system first, since ranks are kept on Go's heap, and running out of that ends the process.
+func checkRoomForRanks(name string, count int) error {
+	const fewRanks, bytesPerRank = 1 << 14, 256
+	if count <= fewRanks {
+		return nil
+	}
+	host, bytes := cpu.Backend{}, min(count, math.MaxInt/bytesPerRank)*bytesPerRank
+	memory, err := host.Allocate(nil, bytes)
+	if err != nil {
+		return fault.New(fault.Memory, "there is not enough memory for the %d values of %s", count, name)
+	}
+	host.Release(nil, memory, bytes)
 	return nil
 }
 

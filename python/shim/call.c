@@ -8,6 +8,9 @@
 #define LARGE_ELEMENTS 32768
 // From here on a call can last long enough for Ctrl-C to matter.
 #define LONG_ELEMENTS (1 << 21)
+// The dearest element-wise steps are what decides when Ctrl-C matters.
+#define STEP_WEIGHT 4
+#define MOST_WEIGHT 4096
 // A result that fits is computed on the stack and copied, which saves a second crossing.
 #define STACK_BYTES 8192
 
@@ -15,6 +18,13 @@ static int64_t size_of(const ndfold_array *array) {
     int64_t size = 1;
     for (int axis = 0; array && axis < array->ndim; axis++) size *= array->shape[axis];
     return size;
+}
+
+// The size by which a call is treated. Steps, many ranks and a large k make a short input last as long as a long one.
+static int64_t effective_size(const ndfold_request *request, int64_t elements) {
+    int64_t weight = STEP_WEIGHT * (request->step_count + (request->n > LARGE_ELEMENTS)) + size_of(request->ranks);
+    bool lasts = Py_MIN(elements, LONG_ELEMENTS) * Py_MIN(weight, MOST_WEIGHT) >= LONG_ELEMENTS;
+    return lasts ? Py_MAX(elements, LONG_ELEMENTS) : elements;
 }
 
 static inline int32_t cross(struct call *call, ndfold_reply *reply, bool release_gil) {
@@ -85,7 +95,7 @@ PyObject *run_call(struct call *call, PyObject *pair_type) {
     if (++calls % 1024 == 0) secure_handlers();
     if (call->request.input->device) return run_on_gpu(call, pair_type);
     ndfold_reply reply;
-    int64_t elements = size_of(call->request.input);
+    int64_t elements = effective_size(&call->request, size_of(call->request.input));
     if (call->out[0] || call->out[1]) return run_into_out(call, &reply, elements, pair_type);
 
     _Alignas(16) char stack[NDFOLD_MAX_RESULTS][STACK_BYTES];

@@ -16,6 +16,7 @@
 
 // Go reserves about 1.2 GB as it starts, and its threads need stacks. It aborts the process if it cannot have them.
 #define ADDRESS_SPACE_MB 1536
+#define WRITABLE_MB 128 // the part of that which counts towards the limit on data
 
 struct core core;
 
@@ -50,10 +51,12 @@ int init_loader(void) {
 static bool has_address_space(void) {
     size_t bytes = (size_t)ADDRESS_SPACE_MB << 20;
     void *probe = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (probe != MAP_FAILED) return munmap(probe, bytes) == 0;
+    bool enough = probe != MAP_FAILED && mprotect(probe, WRITABLE_MB << 20, PROT_READ | PROT_WRITE) == 0;
+    if (probe != MAP_FAILED) munmap(probe, bytes);
+    if (enough) return true;
     PyErr_Format(PyExc_MemoryError,
                  "ndfold's core needs %d MB of address space (not of memory), and this process cannot have that: "
-                 "raise the limit of `ulimit -v`",
+                 "raise the limit of `ulimit -v` or `ulimit -d`",
                  ADDRESS_SPACE_MB);
     return false;
 }

@@ -1,4 +1,0 @@
-package main
-
-// #cgo LDFLAGS: -Wl,--wrap=pthread_key_create -Wl,--wrap=mmap
-import "C"
