@@ -26,13 +26,13 @@ DEVICE Pack<T, N> packed(const T (&values)[N]) {
   }
 }
 
-// Has the members of Direct, for an array that starts on a pack's border. T is the formula's type, or
-// another of its size.
+// Has the members of Direct. T is the formula's type, or another of its size.
 template <class Formula, class T = typename Formula::Value>
 struct Computed {
   using Value = T;
   static constexpr int width = Formula::width;
   static constexpr int held_bytes = Formula::held_bytes;
+  static constexpr bool starts_aligned = true;
 
   template <int N>
   using Values = Pack<T, N>;

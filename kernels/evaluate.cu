@@ -14,7 +14,8 @@ struct Evaluation {
 
 // Each thread computes Loads packs.
 template <class Input, int Loads>
-__global__ void __launch_bounds__(evaluate_threads, 2) evaluate_dense(const __grid_constant__ Evaluation<Input> job) {
+__global__ void __launch_bounds__(evaluate_threads, 1)
+    evaluate_dense(const __grid_constant__ Evaluation<Input> job) {
   constexpr int width = Input::width, stride = evaluate_threads * width;
   using Values = typename Input::template Values<width>;
   using Unit = If<sizeof(Values) == 16, uint4, typename Values::Bits>;  // which is stored in one piece

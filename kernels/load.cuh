@@ -43,6 +43,7 @@ struct Direct {
   using Value = T;
   static constexpr int width = 16 / sizeof(T);  // elements in the widest load
   static constexpr int held_bytes = 0;          // registers that it needs beside its loads
+  static constexpr bool starts_aligned = false;  // whether a kernel's input is known to
 
   template <int N>
   using Values = Pack<T, N>;

@@ -10,7 +10,7 @@ namespace ndfold {
 // The expression's axes, fastest first. Index is i32 if that holds every position and offset.
 template <class Index, int Rank>
 struct Space {
-  i64 last;                              // position
+  i64 last;                            // position
   Divisor lengths[Rank - (Rank > 1)];  // the slowest is not needed; multipliers have Index's width
 
   DEVICE Index offset(Index position, const i64 (&strides)[Rank]) const {

@@ -22,7 +22,7 @@ DEVICE void fold_run(const Job& job, typename Fold::State& state, i64 offset, in
   typename Input::Value early = {};
   if (lane < loose) early = job.input.at(offset + position_of(lane));
 
-  const bool aligned = job.input.is_aligned(0);
+  const bool aligned = Input::starts_aligned || job.input.is_aligned(0);
   Input cursor = job.input.moved(offset + head + lane * width);
   Batch<typename Input::Value, width> batch = {{}, width, head + lane * width, 1, run};
 #pragma unroll 1
@@ -244,7 +244,7 @@ __global__ void __launch_bounds__(block_threads, resident_blocks(2 * StateBytes 
         const auto origin = job.reduced(share.begin + lesser(first + u * tiling.team, share.length - 1));
         x[u] = job.input.at(at[at_input] + origin[at_input]);
         index[u] = job.first_index + origin[at_index];
-        wanted[u] = job.where.data ? job.where.at(at[at_where] + origin[at_where]) : bool8{1};
+        wanted[u] = job.mask_at(at[at_where] + origin[at_where]);
       }
 #pragma unroll
       for (int u = 0; u < Loads; u++) {

@@ -32,6 +32,9 @@ struct Tiling {
 
 template <class Input, int MaxAxes>
 struct Reduction {
+#ifdef NDFOLD_MASK
+  Mask::Handle mask;  // the arguments of an expression that stands for `where`
+#endif
   Input input;
   Direct<bool8> where;
   i64 first_index;  // not 0 when a reduced axis is walked backwards
@@ -39,6 +42,12 @@ struct Reduction {
   Tiling tiling;
   Indexer<kept_operands, MaxAxes> kept;
   Indexer<reduced_operands, MaxAxes> reduced;
+
+#ifdef NDFOLD_MASK
+  DEVICE bool8 mask_at(i64 offset) const { return Computed<Mask>{mask, 0}.at(offset); }
+#else
+  DEVICE bool8 mask_at(i64 offset) const { return where.data ? where.at(offset) : bool8{1}; }
+#endif
 
   DEVICE Run run_from(i64 index) const { return {first_index + index, reduced.axes[0].stride[at_index]}; }
 };

@@ -12,7 +12,7 @@ struct BlockParams {
 // The block's size is a power of two, and at least twice the number of rules. Wide keys and several rules
 // need more registers than the largest block has.
 template <class Raw, bool Several>
-__global__ void __launch_bounds__(Several || sizeof(Raw) == 8 ? 768 : 1024, 1)
+__global__ void __launch_bounds__(Several || sizeof(Raw) == 8 || computes_input ? 768 : 1024, 1)
     block_ranks(const __grid_constant__ BlockParams p) {
   extern __shared__ __align__(16) Bytes16 memory[];
   const Slice<Raw> slice(p.job, blockIdx.x);

@@ -56,6 +56,13 @@ struct KeyRule {
   }
 };
 
+// An expression takes more registers than an array.
+#ifdef NDFOLD_FORMULA
+constexpr bool computes_input = true;
+#else
+constexpr bool computes_input = false;
+#endif
+
 // A batch of slices, and the arrays that take their results. Offsets and steps count elements.
 struct Job {
 #ifdef NDFOLD_FORMULA

@@ -52,10 +52,26 @@ func widestItem(v *array.View) int {
 // loaderOf returns the loader for v, with packs as long as elements of itemSize bytes would make them, and the
 // view to plan with. That of an expression has no gaps and starts at address 0.
 func loaderOf(q *device.Queue, v *array.View, itemSize int) (loader, *array.View, error) {
-	e, width := v.Expression, packBytes/itemSize
-	if e == nil {
+	width := packBytes / itemSize
+	if v.Expression == nil {
 		return loader{name: "Direct<" + typeNames[v.Type] + ">", width: width}, v, nil
 	}
+	l := loader{name: "Computed<Formula>", width: width}
+	view, err := l.prepend(q, "Formula", v, width)
+	return l, view, err
+}
+
+// addMask lets a reduction compute its where, if that is an expression, and returns the view to plan with.
+func (l *loader) addMask(q *device.Queue, where *array.View) (*array.View, error) {
+	if !where.Given() || where.Expression == nil {
+		return where, nil
+	}
+	return l.prepend(q, "Mask", where, 1)
+}
+
+// prepend puts an expression's source and arguments before those that the loader has.
+func (l *loader) prepend(q *device.Queue, name string, v *array.View, width int) (*array.View, error) {
+	e := v.Expression
 	view := &array.View{Shape: v.Shape, Strides: make([]int, len(v.Shape)), Device: v.Device, Type: v.Type}
 	array.Pack(view.Strides, view.Shape, v.Strides, v.Type.Size())
 
@@ -63,12 +79,12 @@ func loaderOf(q *device.Queue, v *array.View, itemSize int) (loader, *array.View
 	if len(e.Operands) > 0 && len(e.Fields) > 0 {
 		lengths = e.Operands[0].Shape
 	}
-	f := formula{steps: e.Steps, lies: make([]lie, len(e.Operands)), rank: len(lengths), width: width}
+	f := formula{name: name, steps: e.Steps, lies: make([]lie, len(e.Operands)), rank: len(lengths), width: width}
 	reach := v.Size()
 	for i := range e.Operands {
 		operand := &e.Operands[i]
 		if err := checkWholeStrides(operand); err != nil {
-			return loader{}, nil, err
+			return nil, err
 		}
 		low, high := operand.Extent()
 		f.lies[i], reach = lieOf(operand, width), max(reach, (high-low)/operand.Type.Size())
@@ -76,11 +92,12 @@ func loaderOf(q *device.Queue, v *array.View, itemSize int) (loader, *array.View
 	f.narrowIndex = reach <= narrowIndexMax.Get()
 
 	words := f.arguments(e, lengths, v.Size())
-	if f.isInParam = len(words) <= mostParameterWords; !f.isInParam {
+	if f.isInParam = len(l.arguments)/8+len(words) <= mostParameterWords; !f.isInParam {
 		words = []uint64{device.Upload(q, words)}
 	}
-	arguments := unsafe.String((*byte)(unsafe.Pointer(&words[0])), 8*len(words))
-	return loader{"Computed<Formula>", width, f.source(), arguments}, view, nil
+	l.arguments = unsafe.String((*byte)(unsafe.Pointer(&words[0])), 8*len(words)) + l.arguments
+	l.source = f.source() + l.source
+	return view, nil
 }
 
 func checkWholeStrides(v *array.View) error {

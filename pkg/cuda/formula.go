@@ -25,6 +25,7 @@ var lieNames = [...]string{inARow: "in_a_row", allTheSame: "all_the_same", anywh
 
 // A formula is all that the source of an expression depends on. It has no length, address or constant.
 type formula struct {
+	name                   string // of the struct: Formula for an input, and Mask for its where
 	steps                  []expr.Step
 	lies                   []lie // of each operand
 	rank, width            int
@@ -53,9 +54,9 @@ const mostInlined = 120
 
 var sources sync.Map // the text of each formula, by its key
 
-// source returns the C++ of a struct Formula, as kernels/computed.cuh describes it.
+// source returns the C++ of the struct, as kernels/computed.cuh describes it.
 func (f *formula) source() string {
-	key := make([]byte, 0, 256)
+	key := append(make([]byte, 0, 256), f.name...)
 	key = append(key, byte(f.rank), byte(f.width), flag(f.narrowIndex), flag(f.isInParam), byte(len(f.lies)))
 	for _, how := range f.lies {
 		key = append(key, byte(how))
@@ -82,9 +83,9 @@ func flag(set bool) byte {
 
 const formulaText = `#include "computed.cuh"
 #include "%[1]s"
-#define NDFOLD_FORMULA
+#define NDFOLD_%[17]s
 namespace ndfold {
-struct Formula {
+struct %[16]s {
   using Value = %[2]s;
   static constexpr int width = %[3]d, held_bytes = %[4]d;
   struct Arguments {
@@ -149,7 +150,7 @@ func (f *formula) write() string {
 	last := len(f.steps) - 1
 	return fmt.Sprintf(formulaText, header, typeNames[f.steps[last].Type], f.width, f.heldBytes(cost), index, f.rank,
 		&members, handle, &fetched, strings.Join(fetches, ", "), strings.Join(inputs, ", "),
-		linkage, strings.Join(parameters, ", "), &body, last)
+		linkage, strings.Join(parameters, ", "), &body, last, f.name, strings.ToUpper(f.name))
 }
 
 func (f *formula) operandType(element string, how lie) string {

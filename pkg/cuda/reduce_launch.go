@@ -56,7 +56,11 @@ func (p *pass) run(q *device.Queue) error {
 	if err != nil {
 		return err
 	}
-	p.input = *view
+	where, err := input.addMask(q, &p.where)
+	if err != nil {
+		return err
+	}
+	p.input, p.where = *view, *where
 	head := reductionHead{results: p.results}
 	shape, err := p.describe(&head)
 	if err != nil || shape.slices == 0 {

@@ -78,7 +78,7 @@ func (s *selection) blockRanks(wanted ranks) {
 		threads = min(powerAtLeast(s.length()/16), 1024)
 	}
 	several := wanted.count > 1
-	if roomy := several || s.size == 8; roomy && s.job.count > s.q.SMs {
+	if roomy := several || s.size == 8 || s.input.source != ""; roomy && s.job.count > s.q.SMs {
 		threads = min(threads, 2*maxRules) // an SM has registers for only one larger block
 	} else if roomy {
 		threads = min(threads, 512)

@@ -182,20 +182,6 @@ func (c *Call) runFormula(device backend.Backend) error {
 	if err := c.checkValues(device); err != nil {
 		return err
 	}
-	mask := &c.reduction.Where
-	if c.Where.Expression == nil || c.Input.Device == array.CPU || c.Input.Size() == 0 {
-		return c.run(device)
-	}
-	// A GPU's kernels read their mask from memory.
-	memory, err := device.Allocate(&c.Context, mask.Size())
-	if err != nil {
-		return err
-	}
-	defer device.Release(&c.Context, memory, mask.Size())
-	*mask = perSlice(memory, dtype.Bool, &c.Input, 0)
-	if err := device.Copy(&c.Context, mask, &c.Where); err != nil {
-		return err
-	}
 	return c.run(device)
 }
 
