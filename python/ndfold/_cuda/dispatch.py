@@ -56,9 +56,13 @@ def _term(value: Any, operands: list[Operand]) -> Any:
     """Converts an operand of an expression. A scalar stays on the host."""
     if value is operands[0][1]:
         return operands[0][2]
-    if not gpu_library(value) and np.ndim(value) == 0:
+    if type(value) in (float, int) or (not gpu_library(value) and np.ndim(value) == 0):
         return _host.as_term(value)
-    return _operand("an operand", value, operands)
+    span, first = _operand("an operand", value, operands), operands[0][2]
+    if span.stream == first.stream:
+        return span
+    # The core runs on the stream of the first span that it meets, which may be an uploaded list's.
+    return Span(span, span.address, span.ordinal, first.stream, *span.layout)
 
 
 def _operand(name: str, value: Any, operands: list[Operand]) -> Any:

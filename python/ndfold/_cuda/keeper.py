@@ -46,9 +46,10 @@ class _Keeper:
             queue = self.holds.setdefault((ordinal, stream), deque())
             self._release(queue)
             queue.append(_Hold(ordinal, fence, spans))
-            if (address := spans[0].address) not in self.inputs:
-                self.inputs[address] = [extent(spans[0])[1], 0]
-            self.inputs[address][1] += 1
+            for span in spans:
+                if (address := span.address) not in self.inputs:
+                    self.inputs[address] = [extent(span)[1], 0]
+                self.inputs[address][1] += 1
             while len(queue) > _MIN_INPUTS and self._holds_too_much():
                 self._release(queue, wait=True)
             self._watch()
@@ -78,10 +79,10 @@ class _Keeper:
         while queue and runtime.command(
             "passed", queue[0].ordinal, runtime.LEGACY_STREAM, queue[0].fence, wait
         ):
-            address = queue.popleft().spans[0].address
-            self.inputs[address][1] -= 1
-            if not self.inputs[address][1]:
-                del self.inputs[address]
+            for address in [span.address for span in queue.popleft().spans]:
+                self.inputs[address][1] -= 1
+                if not self.inputs[address][1]:
+                    del self.inputs[address]
             wait = False
 
     def end(self) -> None:

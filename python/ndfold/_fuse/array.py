@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ndfold._binding import ALIASES, OPERANDS
-from ndfold._fuse.term import Leaf, Step, Term, dtype_of, evaluate, flatten, shape_of
+from ndfold._fuse.term import Leaf, Step, Term, dtype_of, evaluate, flatten, one_step, shape_of
 from ndfold._fuse.trace import Trace, active, rebuild
 
 _NUMPY_NAMES = {"absolute": "abs", "amax": "max", "amin": "min"}
@@ -98,13 +98,11 @@ def intercept(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
             arguments[operand] = value
     values = [arguments.pop(operand, default) for operand, default in OPERANDS[name].items()]
     absent = [name == "clip" and i > 0 and value is None for i, value in enumerate(values)]
-    terms = [
-        None if gone else (_term if fused else Leaf)(value)
-        for value, gone in zip(values, absent, strict=True)
-    ]
-    step = Step(name, terms, arguments.pop("dtype", None))
+    dtype = arguments.pop("dtype", None)
     if not fused:
-        return evaluate(flatten(step).argument(), **arguments)
+        return evaluate(one_step(name, values, absent, dtype), **arguments)
+    terms = [None if gone else _term(value) for value, gone in zip(values, absent, strict=True)]
+    step = Step(name, terms, dtype)
     if arguments.get("where", True) is not True:
         raise CannotFuseError(f"the where of {name}")
     return Fused(step)

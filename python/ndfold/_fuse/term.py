@@ -1,5 +1,6 @@
 """Expressions as graphs, and their form for the core."""
 
+import functools
 import itertools
 import struct
 from collections.abc import Callable
@@ -45,7 +46,10 @@ class Step:
 Term = Leaf | Step
 
 
+@functools.lru_cache(maxsize=64)
 def _dtype_code(dtype: Any) -> int:
+    if type(dtype).__module__ == "torch":
+        dtype = numpy_dtype(str(dtype).removeprefix("torch."))
     if not np.dtype(dtype).isnative:
         raise TypeError(f"dtype must be in this machine's byte order, which {np.dtype(dtype)} is not")
     return _native.DTYPES[supported(dtype).name]
@@ -79,6 +83,20 @@ def flatten(root: Term, mask: Step | None = None) -> Flat:
     numbers = {term: i for i, term in enumerate([None, *leaves, *steps], -1)}
     packed = (_STEP.pack(s.function, s.dtype, *[*map(numbers.get, s.args), 0, 0, 0, 0][:5]) for s in steps)
     return Flat(b"".join(packed), leaves, steps.index(mask) + 1 if mask else 0)
+
+
+def one_step(name: str, values: list[Any], absent: list[bool], dtype: Any) -> Any:
+    """Return the Expression of one call, which needs no graph."""
+    code = 0 if dtype is None else _dtype_code(dtype)
+    given = [value for value, gone in zip(values, absent, strict=True) if not gone] if any(absent) else values
+    return _native.Expression((_packed_step(name, code, *absent), tuple(given), 0))
+
+
+@functools.cache
+def _packed_step(name: str, dtype: int, *absent: bool) -> bytes:
+    numbers = itertools.count()
+    args = [-1 if gone else next(numbers) for gone in absent]
+    return _STEP.pack(_native.FUNCTIONS[name], dtype, *[*args, 0, 0, 0, 0][:5])
 
 
 def shape_of(term: Term) -> tuple[int, ...]:
