@@ -67,7 +67,7 @@ def check_kernels(options):
     passed = run(*pytest(options, *sorted(set(HERE.glob("test_cuda_*.py")) - set(others))))
     sources = "".join(path.read_text() for path in (HERE.parent / "kernels").glob("*.cu*"))
     defined = set(re.findall(r"__global__ void\s+(?:__launch_bounds__\(.*?\)\s+)?(\w+)\(", sources))
-    missed = defined - set(families(options))
+    missed = defined - {kernel for kernel, _ in families(options)}
     print(f"launched {len(defined - missed)} of {len(defined)} kernels", *sorted(missed), sep="; missed ")
     return passed and bool(defined) and not missed
 
@@ -88,11 +88,12 @@ def check_differential(options):
 
 
 def families(options):
-    """The instances launched so far, as (file, instance), by the kernel that they are made from."""
+    """The instances launched so far, as (file, instance), by kernel and by whether it has an expression."""
     found = {}
     for path in options.launched.glob("*.json"):
         for instance, file in json.loads(path.read_text()).items():
-            found.setdefault(re.match(r"(?:\w+::)*(\w+)", instance)[1], set()).add((file, instance))
+            kernel = re.match(r"(?:\w+::)*(\w+)", instance)[1]
+            found.setdefault((kernel, "struct Formula" in instance), set()).add((file, instance))
     return found
 
 
@@ -111,7 +112,7 @@ def check_spills(options):
         spills = re.findall(r"(\d+) bytes spill (?:stores|loads)", log)
         if set(spills) != {"0"}:
             spilling += 1
-            print(f"{instance} on sm_{architecture}:\n{log}")
+            print(f"{instance:.2000} on sm_{architecture}:\n{log}")
     print(f"{spilling} of {len(jobs)} compilations spill registers")
     return spilling == 0
 

@@ -167,3 +167,87 @@ def test_jax():
     del total, marks, low, high
     gc.collect()
     assert eventually(lambda: not nf._cuda.keeper.keeper.holds and not nf._cuda.keeper.keeper.orphans)
+
+
+def rmse(a, b):
+    return nf.sqrt(nf.mean((a - b) ** 2, axis=-1))
+
+
+def test_expressions_come_back_in_the_first_array_s_type():
+    values = VALUES.astype("f4")
+    x, y, fused = torch.from_numpy(values).cuda(), cupy.asarray(values[0, 0]), nf.fuse(rmse)
+    for _ in range(2):  # the second call is a replay
+        for a, b, kind in [(x, y, torch.Tensor), (y, x, cupy.ndarray)]:
+            total, error = nf.add(a, b), fused(a, b)
+            assert type(total) is type(error) is kind
+            np.testing.assert_array_equal(cupy.from_dlpack(total).get(), values + values[0, 0], strict=True)
+            np.testing.assert_allclose(cupy.from_dlpack(error).get(), fused(values, values[0, 0]), 1e-6)
+    assert nf.astype(x, torch.bfloat16).dtype == torch.bfloat16
+    assert nf.multiply(x.bfloat16(), 0.5).dtype == torch.bfloat16
+    assert torch.allclose(nf.logsumexp(x, 1), torch.logsumexp(x, 1))
+    with pytest.raises(nf.DeviceError, match="cpu"):
+        nf.add(x, torch.ones(4))
+
+
+def test_a_fused_function_takes_views_of_its_arguments():
+    distances = nf.fuse(lambda a, b: nf.sum(abs(a[:, None] - b.T[None]), axis=-1))
+    a, b = VALUES[0].astype("f4"), VALUES[1].T.astype("f4")
+    assert distances(cupy.asarray(a), cupy.asarray(b)).tolist() == distances(a, b).tolist()
+    assert distances(torch.tensor(a).cuda(), torch.tensor(b).cuda()).tolist() == distances(a, b).tolist()
+
+
+def test_an_out_that_is_an_operand_or_overlaps_one():
+    x = torch.arange(COUNT, device="cuda")
+    assert nf.add(x, x, out=x) is x
+    nf.subtract(x[1:], x[:-1], out=x[1:])
+    assert (x[1:] == 2).all()
+
+
+def test_an_expression_follows_its_stream_whatever_comes_first():
+    x, side = torch.zeros(COUNT, 1, device="cuda"), torch.cuda.Stream()
+    nf.add([1.0, 2.0], x)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        stall()
+        assert nf.add([1.0, 2.0], x.fill_(1)).sum().item() == 5 * COUNT
+
+
+def test_a_second_operand_outlives_its_kernel():
+    x, y, side = torch.ones(COUNT, device="cuda"), cupy.ones(COUNT, "f4"), torch.cuda.Stream()
+    nf.add(x, y)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        stall()
+        total = nf.add(x, y)
+        assert not side.query()
+    del y
+    cupy.zeros(COUNT, "f4")
+    side.synchronize()
+    assert (total == 2).all()
+
+
+def test_a_fused_function_can_be_recorded_in_a_graph():
+    x, graph, fused = torch.ones(4, COUNT, device="cuda"), torch.cuda.CUDAGraph(), nf.fuse(rmse)
+    fused(x, 1.0)
+    with torch.cuda.graph(graph):
+        errors = fused(x, 1.0)
+    x.fill_(4)
+    graph.replay()
+    assert errors.tolist() == [3] * 4
+
+
+def test_an_expression_past_32_bits():
+    a, b = (torch.zeros(n, dtype=torch.uint8, device="cuda") for n in (2**16 + 1, 2**16))
+    a[-1], b[-3] = 1, 2
+    assert nf.fuse(lambda a, b: nf.argmax(a[:, None] + b))(a, b).item() == 2**32 + 2**16 - 3
+    assert nf.add(a[:, None], b)[-1, -4:].tolist() == [1, 3, 1, 1]
+
+
+def test_jax_expressions():
+    jax = pytest.importorskip("jax")
+    values = VALUES.astype("f4")
+    x = jax.numpy.asarray(values)
+    doubled, error = nf.add(x, x), nf.fuse(rmse)(x, x[0])
+    assert isinstance(doubled, jax.Array)
+    np.testing.assert_array_equal(np.asarray(doubled), 2 * values, strict=True)
+    np.testing.assert_allclose(np.asarray(error), nf.fuse(rmse)(values, values[0]), 1e-6)

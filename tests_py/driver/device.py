@@ -40,7 +40,9 @@ class OnDevice:
             result = function(first, *args, **options | placed)
         finally:
             self._copy_back(out, placed.get("out"))
-        return self._fetch(result) if out is None else out
+        if out is None:
+            return self._fetch(result)
+        return out[0] if isinstance(out, tuple) and not isinstance(result, tuple) else out
 
     def _place(self, value):
         if isinstance(value, tuple):

@@ -225,9 +225,14 @@ SIM_ROUNDED(add, +) SIM_ROUNDED(sub, -) SIM_ROUNDED(mul, *) SIM_ROUNDED(div, /)
 #define SIM_MATH1(name) SIM_MATH(name, (T x), (x))
 #define SIM_MATH2(name) SIM_MATH(name, (T x, T y), (x, y))
 SIM_MATH1(sqrt) SIM_MATH1(fabs) SIM_MATH1(floor) SIM_MATH1(ceil) SIM_MATH1(trunc) SIM_MATH1(rint)
-SIM_MATH1(exp) SIM_MATH1(exp2) SIM_MATH1(log) SIM_MATH1(log2) SIM_MATH1(sin) SIM_MATH1(cos)
+SIM_MATH1(exp) SIM_MATH1(exp2) SIM_MATH1(log) SIM_MATH1(log2)
 SIM_MATH1(log1p) SIM_MATH1(sinh) SIM_MATH1(cosh) SIM_MATH2(atan2)
 SIM_MATH2(copysign) SIM_MATH2(fmod) SIM_MATH2(hypot) SIM_MATH2(pow)
+// The C library's double ones miss CUDA's bound at the hardest angles.
+#define SIM_EXTENDED(name)                                           \
+    inline double name(double x) { return __builtin_##name##l(x); } \
+    inline float name##f(float x) { return __builtin_##name##f(x); }
+SIM_EXTENDED(sin) SIM_EXTENDED(cos)
 SIM_MATH(fma, (T x, T y, T z), (x, y, z))
 SIM_MATH(ldexp, (T x, int n), (x, n))
 SIM_MATH(scalbn, (T x, int n), (x, n))

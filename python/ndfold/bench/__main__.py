@@ -18,6 +18,7 @@ from . import (
     chunked,
     climate,
     elementwise,
+    gpu_fused,
     gpu_reductions,
     gpu_selection,
     reductions,
@@ -32,7 +33,16 @@ from .race import race
 
 FAMILIES = {
     family.name: family
-    for module in (reductions, selection, elementwise, chunked, climate, gpu_reductions, gpu_selection)
+    for module in (
+        reductions,
+        selection,
+        elementwise,
+        chunked,
+        climate,
+        gpu_reductions,
+        gpu_selection,
+        gpu_fused,
+    )
     for family in module.FAMILIES
 }
 _DRAWS_FOR_A_MATCH = 1000

@@ -71,7 +71,7 @@ def operands(case: Case, a: Array) -> list[Array]:
     return [*([a > b] if case.function == "where" else []), a, b.T if kind == "transposed" else b]
 
 
-class _Names:
+class Names:
     """A library under NumPy's names."""
 
     def __init__(self, module: Any, **own: Callable[..., Any]) -> None:
@@ -86,7 +86,7 @@ def _numpy_logsumexp(a: Array, axis: Any) -> Any:
     return np.log(np.exp(a - peak).sum(axis)) + peak.squeeze(axis)
 
 
-NUMPY_NAMES = _Names(np, relu=lambda a: np.maximum(a, 0), logsumexp=_numpy_logsumexp)
+NUMPY_NAMES = Names(np, relu=lambda a: np.maximum(a, 0), logsumexp=_numpy_logsumexp)
 
 
 def numpy_answer(case: Case, arrays: list[Array]) -> Any:
@@ -112,10 +112,10 @@ def _numpy(case: Case, a: Array) -> Iterator[Call]:
     yield _direct(case, NUMPY_NAMES, operands(case, a))
 
 
-def _torch(case: Case, a: Array) -> Iterator[Call]:
+def torch_names(rank: int) -> Names:
     torch = peers.load("torch")
-    every = tuple(range(a.ndim))
-    names = _Names(
+    every = tuple(range(rank))
+    return Names(
         torch,
         astype=lambda x, name: x.to(getattr(torch, name)),
         power=torch.pow,
@@ -125,7 +125,10 @@ def _torch(case: Case, a: Array) -> Iterator[Call]:
         max=lambda x, axis, keepdims=False: torch.amax(x, every if axis is None else axis, keepdims),
         logsumexp=lambda x, axis: torch.logsumexp(x, every if axis is None else axis),
     )
-    call = _direct(case, names, list(map(peers.to_torch, operands(case, a))))
+
+
+def _torch(case: Case, a: Array) -> Iterator[Call]:
+    call = _direct(case, torch_names(a.ndim), list(map(peers.to_torch, operands(case, a))))
     with contextlib.suppress(NotImplementedError):  # it lacks most operations on unsigned types
         call()
         yield call
@@ -134,7 +137,7 @@ def _torch(case: Case, a: Array) -> Iterator[Call]:
 def _jax(case: Case, a: Array) -> Iterator[Call]:
     """JAX has no views, so a transpose goes inside ``jit``, where it can fuse."""
     jax, arrays, job = peers.load("jax"), operands(case, a), _job(case)
-    names = _Names(jax.numpy, relu=jax.nn.relu, logsumexp=jax.nn.logsumexp)
+    names = Names(jax.numpy, relu=jax.nn.relu, logsumexp=jax.nn.logsumexp)
     turned = [not x.flags.c_contiguous for x in arrays]
 
     def on_stored(*stored: Any) -> Any:

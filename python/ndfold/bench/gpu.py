@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from .case import Case, Values, gappy, uniform
-from .family import Check, Contender, Family, Target
+from .family import Check, Contender, Family, Target, Ways
 from .peers import Job, load, to_torch
 from .timing import Call
 
@@ -140,24 +140,27 @@ def _rehearse(contenders: Sequence[Contender], cases: Sequence[Case]) -> None:
 
 
 def family(
+    name: str, cases: Callable[[Random], list[Case]], *, torch_jobs: Jobs, cupy_jobs: Jobs, **rest: Any
+) -> Family:
+    """A family whose cases are each one call on one array."""
+    return family_of(name, cases, (_ndfold, partial(_torch, torch_jobs), partial(_cupy, cupy_jobs)), **rest)
+
+
+def family_of(
     name: str,
     cases: Callable[[Random], list[Case]],
+    ways: tuple[Ways, Ways, Ways],
     *,
-    torch_jobs: Jobs,
-    cupy_jobs: Jobs,
     check: Callable[[Case, Any], Check],
     targets: Sequence[Target],
     bandwidth: bool = False,
 ) -> Family:
-    """A family on the GPU. ``check`` gets the input, and then each answer, as CUDA tensors."""
+    """Takes the ways of ndfold, PyTorch and CuPy. ``check`` gets the input, then each answer, as tensors."""
     return Family(
         name,
         cases,
-        Contender("ndfold", _ndfold, as_tensor),
-        (
-            Contender("torch", partial(_torch, torch_jobs), as_tensor),
-            Contender("cupy", partial(_cupy, cupy_jobs), as_tensor),
-        ),
+        Contender("ndfold", ways[0], as_tensor),
+        (Contender("torch", ways[1], as_tensor), Contender("cupy", ways[2], as_tensor)),
         check,
         targets,
         readers=_readers if bandwidth else None,
