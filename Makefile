@@ -10,7 +10,7 @@ STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 -u GOFLAGS go
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 WITH_CUDA_H = CGO_CPPFLAGS="-I$$($(PYTHON) -c 'import nvidia.cuda_runtime as c; print(*c.__path__)')/include -Wno-deprecated-declarations"
 
-.PHONY: build test test-go test-plain test-avx2 test-py test-cuda demo lint generate wheel clean
+.PHONY: build test test-go test-plain test-avx2 test-py test-cuda demo lint generate wheel test-install clean
 
 # Builds into python/ndfold, for use with PYTHONPATH=python.
 build: $(ENVIRONMENT)
@@ -57,8 +57,19 @@ lint: $(ENVIRONMENT)
 generate:
 	go generate ./...
 
+# An sdist, and a manylinux wheel that is built from it, in dist/.
 wheel: $(ENVIRONMENT)
+	$(PYTHON) -m pip install --quiet --group wheel
+	rm -rf dist
 	$(PYTHON) -m build
+	PATH="$(abspath $(dir $(PYTHON))):$$PATH" $(PYTHON) -m auditwheel repair --wheel-dir dist dist/*-linux_*.whl
+	rm dist/*-linux_*.whl
+	$(PYTHON) -m abi3audit --strict --summary dist/*.whl
+
+# Installs the wheel, the sdist and the last commit in new environments. It takes minutes, so `test` leaves it out.
+PYTHONS ?= python3.11 python3.13
+test-install: wheel
+	$(PYTHON) tests_py/install_check.py $(PYTHONS)
 
 clean:
 	rm -rf build dist python/*.egg-info python/ndfold/*.so

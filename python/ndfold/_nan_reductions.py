@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 from ndfold._binding import native
-from ndfold._types import Array, Axis, Scalar
+from ndfold._types import Axis, Out, Scalar
 
 
 @native
@@ -13,7 +13,7 @@ def nansum(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -30,7 +30,7 @@ def nanprod(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -47,7 +47,7 @@ def nanmean(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
@@ -64,7 +64,7 @@ def nanvar(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
@@ -86,7 +86,7 @@ def nanstd(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
@@ -105,7 +105,7 @@ def nanstd(
 def nanmin(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -121,7 +121,7 @@ def nanmin(
 def nanmax(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -137,7 +137,7 @@ def nanmax(
 def nanminmax(
     a: ArrayLike,
     axis: Axis = None,
-    out: tuple[Array, Array] | None = None,
+    out: tuple[Out, Out] | None = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -150,7 +150,7 @@ def nanminmax(
 
 
 @native
-def nanargmin(a: ArrayLike, axis: Axis = None, out: Array | None = None, *, keepdims: bool = False) -> Any:
+def nanargmin(a: ArrayLike, axis: Axis = None, out: Out = None, *, keepdims: bool = False) -> Any:
     """Return the index of the first least element that is not NaN, as `numpy.nanargmin` does.
 
     `axis` may be a tuple, as in `argmin`. A slice of nothing but NaN raises `ValueError`.
@@ -161,7 +161,7 @@ def nanargmin(a: ArrayLike, axis: Axis = None, out: Array | None = None, *, keep
 
 
 @native
-def nanargmax(a: ArrayLike, axis: Axis = None, out: Array | None = None, *, keepdims: bool = False) -> Any:
+def nanargmax(a: ArrayLike, axis: Axis = None, out: Out = None, *, keepdims: bool = False) -> Any:
     """Return the index of the first greatest element that is not NaN, as `numpy.nanargmax` does.
 
     `axis` may be a tuple, as in `argmax`. A slice of nothing but NaN raises `ValueError`.

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 from numpy.typing import ArrayLike
 
 from ndfold._binding import native
-from ndfold._types import Array, Axis
+from ndfold._types import Axis, Out
 
 Method: TypeAlias = Literal[
     "inverted_cdf",
@@ -28,7 +28,7 @@ Method: TypeAlias = Literal[
 def median(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Any:
@@ -45,7 +45,7 @@ def median(
 def nanmedian(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Any:
@@ -61,7 +61,7 @@ def quantile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
@@ -84,7 +84,7 @@ def nanquantile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
@@ -103,7 +103,7 @@ def percentile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
@@ -122,7 +122,7 @@ def nanpercentile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,

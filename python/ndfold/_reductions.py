@@ -5,7 +5,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike, DTypeLike
 
 from ndfold._binding import native
-from ndfold._types import Array, Axis, Scalar
+from ndfold._types import Axis, Out, Scalar
 
 
 @native
@@ -13,7 +13,7 @@ def sum(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -35,7 +35,7 @@ def prod(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -56,7 +56,7 @@ def mean(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
@@ -75,7 +75,7 @@ def var(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
@@ -101,7 +101,7 @@ def std(
     a: ArrayLike,
     axis: Axis = None,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
@@ -120,7 +120,7 @@ def std(
 def min(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -138,7 +138,7 @@ def min(
 def max(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -156,7 +156,7 @@ def max(
 def minmax(
     a: ArrayLike,
     axis: Axis = None,
-    out: tuple[Array, Array] | None = None,
+    out: tuple[Out, Out] | None = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
     where: ArrayLike = True,
@@ -171,7 +171,7 @@ def minmax(
 
 
 @native
-def ptp(a: ArrayLike, axis: Axis = None, out: Array | None = None, keepdims: bool = False) -> Any:
+def ptp(a: ArrayLike, axis: Axis = None, out: Out = None, keepdims: bool = False) -> Any:
     """Return `max - min` along the given axes, in `a`'s dtype, as `numpy.ptp` does.
 
     >>> nf.ptp([[3, 1], [2, 7]], axis=1)
@@ -180,7 +180,7 @@ def ptp(a: ArrayLike, axis: Axis = None, out: Array | None = None, keepdims: boo
 
 
 @native
-def argmin(a: ArrayLike, axis: Axis = None, out: Array | None = None, *, keepdims: bool = False) -> Any:
+def argmin(a: ArrayLike, axis: Axis = None, out: Out = None, *, keepdims: bool = False) -> Any:
     """Return the index of the first least element, or of the first NaN, as `numpy.argmin` does.
 
     `axis` may be a tuple: the index is then flat, in C order over those axes taken in ascending order.
@@ -191,7 +191,7 @@ def argmin(a: ArrayLike, axis: Axis = None, out: Array | None = None, *, keepdim
 
 
 @native
-def argmax(a: ArrayLike, axis: Axis = None, out: Array | None = None, *, keepdims: bool = False) -> Any:
+def argmax(a: ArrayLike, axis: Axis = None, out: Out = None, *, keepdims: bool = False) -> Any:
     """Return the index of the first greatest element, or of the first NaN, as `numpy.argmax` does.
 
     `axis` may be a tuple: the index is then flat, in C order over those axes taken in ascending order.
@@ -210,7 +210,7 @@ def ismin(
     *,
     dtype: DTypeLike = "bool",
     ties: Literal["first", "all"] = "first",
-    out: Array | None = None,
+    out: Out = None,
 ) -> Any:
     """Return an array of `a`'s shape that is 1 where `argmin` points and 0 elsewhere.
 
@@ -229,7 +229,7 @@ def ismax(
     *,
     dtype: DTypeLike = "bool",
     ties: Literal["first", "all"] = "first",
-    out: Array | None = None,
+    out: Out = None,
 ) -> Any:
     """Return an array of `a`'s shape that is 1 where `argmax` points and 0 elsewhere.
 
@@ -248,7 +248,7 @@ def ismax(
 def any(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
@@ -266,7 +266,7 @@ def any(
 def all(
     a: ArrayLike,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Out = None,
     keepdims: bool = False,
     *,
     where: ArrayLike = True,

@@ -1,9 +1,10 @@
 """What ndfold runs on, and how many threads it uses."""
 
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from ndfold import _native
 from ndfold._cuda import devices
+from ndfold._html import Facts
 from ndfold._version import __version__
 
 
@@ -50,4 +51,4 @@ def info() -> Info:
     ['version', 'isa', 'threads', 'devices']
     """
     threads, isa = _native.settings()
-    return Info(version=__version__, isa=isa, threads=threads, devices=devices())
+    return cast(Info, Facts(Info(version=__version__, isa=isa, threads=threads, devices=devices())))

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from ndfold import _html
 from ndfold._cuda import runtime
 from ndfold._cuda.keeper import extent, keeper
 from ndfold._cuda.runtime import LEGACY_STREAM
@@ -85,6 +86,11 @@ class DeviceArray:
 
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, dtype={self._span.layout[2]}, device={self.device!r})"
+
+    def _repr_html_(self) -> str:
+        dtype = self._span.layout[2]
+        facts = {"shape": self.shape, "dtype": dtype, "bytes": f"{byte_size(self.shape, dtype):,}"}
+        return _html.table("DeviceArray", (facts | {"device": self.device}).items())
 
     def _refuse(self, *args: object, **options: object) -> NoReturn:
         raise TypeError(f"this array is on {self.device}: call its numpy() to copy it to the host")

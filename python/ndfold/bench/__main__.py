@@ -1,9 +1,8 @@
 """Checks ndfold's answers, and times it beside every installed peer."""
 
 import argparse
-import importlib.util
+import functools
 import itertools
-import json
 import os
 import re
 import sys
@@ -27,9 +26,11 @@ from . import (
     sweep,
 )
 from .case import Case, pool_order
-from .family import Family, Result
+from .family import Family
 from .peers import load
 from .race import race
+from .results import Results
+from .results import load as load_results
 
 FAMILIES = {
     family.name: family
@@ -73,6 +74,10 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         help="time ndfold alone, against the peers' times in earlier --json files",
     )
     add("--no-check", action="store_true", help="skip the reference answers, when tuning")
+    add("--progress", action="store_true", help="show a progress bar, with tqdm")
+    add("--chart", type=Path, metavar="FILE", help="draw the leads, with Matplotlib, as .png, .svg or .pdf")
+    add("--chart-by", choices=["function", "family"], default="function", help="what a row of the chart is")
+    add("--load", type=Path, nargs="+", metavar="FILE", help="time nothing: chart earlier --json files")
     return parser.parse_args(arguments)
 
 
@@ -88,20 +93,10 @@ def _chosen(family: Family, options: argparse.Namespace) -> list[Case]:
     return sorted(cases[: options.cases], key=pool_order)
 
 
-def _saved(paths: Sequence[Path]) -> dict[tuple[str, str], Result]:
-    results = [Result(**row) for path in paths for row in json.loads(path.read_text())["results"]]
-    return {(result.family, result.case): result for result in results}
-
-
-def _save(path: Path | None, machine: str, results: Sequence[Result]) -> None:
-    if path:
-        path.write_text(json.dumps({"machine": machine, "results": list(map(vars, results))}))
-
-
 def _families(options: argparse.Namespace) -> list[Family]:
     named = list(options.case)
     if options.retry:
-        earlier = _saved([options.retry]).values()
+        earlier = load_results(options.retry).results
         named += [sweep.parse(result.case) for result in earlier if result.wrong or sweep.is_miss(result)]
     if options.case or options.retry:
         return [sweep.family(lambda rng: named)]
@@ -115,42 +110,59 @@ def _families(options: argparse.Namespace) -> list[Family]:
     return [sweep.family(drawn)]
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Runs the command line. The status is 1 if any answer of ndfold's was wrong."""
-    options = _parse(arguments)
-    saved = _saved(options.peers_from)
-    machine = str(load("ndfold").info())
-    print(machine, report.LEGEND, sep="\n")
-    results: list[Result] = []
+def _measure(options: argparse.Namespace) -> Results:
+    saved = {(result.family, result.case): result for result in load_results(*options.peers_from).results}
+    run = Results(" ".join(f"{name}={value}" for name, value in load("ndfold").info().items()), [])
+    print(run.machine, report.LEGEND, sep="\n")
+    chosen = [(family, _chosen(family, options)) for family in _families(options)]
+    bar = (
+        load("tqdm").tqdm(total=sum(len(cases) for _, cases in chosen), unit="case")
+        if options.progress
+        else None
+    )
+    say = bar.write if bar is not None and sys.stdout.isatty() else functools.partial(print, flush=True)
     summaries: list[str] = []
     saved_at = time.monotonic()
-    for family in _families(options):
-        cases, first = _chosen(family, options), len(results)
+    for family, cases in chosen:
+        first = len(run.results)
         peers = [
             peer for peer in family.peers if peer.name in (options.peers or [peer.name]) and peer.installed
         ]
         missing = [peer.name for peer in family.peers if peer not in peers]
         if options.peers_from:
             peers = []
-        if importlib.util.find_spec("ml_dtypes") is None:
-            cases = [case for case in cases if "bfloat16" not in case.name]
-            missing.append("ml_dtypes (for the bfloat16 cases)")
         if cases:
             family.rehearse([family.ndfold, *peers], cases)
-            print(report.heading(family))
+            say(report.heading(family))
         for case in cases:
             result = race(family, case, peers, checked=not options.no_check)
             if earlier := saved.get((family.name, case.name)):
                 result = replace(earlier, seconds=result.seconds, wrong=result.wrong)
-            results.append(result)
-            print(report.row(result), flush=True)
-            if time.monotonic() > saved_at + 1:  # so that an interrupted run keeps what it measured
-                _save(options.json, machine, results)
+            run.results.append(result)
+            say(report.row(result))
+            if bar is not None:
+                bar.update()
+            if options.json and time.monotonic() > saved_at + 1:  # an interrupted run keeps what it measured
+                run.save(options.json)
                 saved_at = time.monotonic()
-        summaries += report.summary(family, results[first:], missing)
-    _save(options.json, machine, results)
+        summaries += report.summary(family, run.results[first:], missing)
+    if bar is not None:
+        bar.close()
     print(*summaries, sep="\n")
-    return int(any(result.wrong for result in results))
+    return run
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command line. The status is 1 if any answer of ndfold's was wrong."""
+    options = _parse(arguments)
+    if options.chart:
+        load("matplotlib")  # so that its absence shows before the run, not after
+    run = load_results(*options.load) if options.load else _measure(options)
+    if options.json:
+        run.save(options.json)
+    if options.chart:
+        run.chart(options.chart_by).savefig(options.chart, dpi=150)
+    return int(any(result.wrong for result in run.results))
 
 
 if __name__ == "__main__":
