@@ -29,14 +29,17 @@ func readFormula(call *ops.Call, r *C.ndfold_request) error {
 		if err := readView(&operand.View, a, "an operand"); err != nil {
 			return err
 		}
-		switch {
-		case !bool(a.weak):
-			operand.Weakness = expr.Strong
-		case bool(a.huge) && operand.Type == dtype.Float64:
-			operand.Weakness = expr.WeakHuge
-		default:
-			operand.Weakness = expr.Weak
-		}
+		operand.Weakness = weaknessOf(a)
 	}
 	return nil
+}
+
+func weaknessOf(a *C.ndfold_array) expr.Weakness {
+	switch {
+	case !bool(a.weak):
+		return expr.Strong
+	case bool(a.huge) && dtype.Type(a.dtype) == dtype.Float64:
+		return expr.WeakHuge
+	}
+	return expr.Weak
 }

@@ -19,6 +19,9 @@ func goRun(request *C.ndfold_request, reply *C.ndfold_reply) C.int32_t {
 	if runSmall(request, reply) {
 		return C.NDFOLD_OK
 	}
+	if status, done := runSmallStep(request, reply); done {
+		return status
+	}
 	call := calls.Get().(*ops.Call)
 	needsRoom, err := run(call, request, reply)
 	calls.Put(call)

@@ -84,11 +84,14 @@ func isPlain(r *C.ndfold_request) bool {
 	if r == nil || r.input == nil {
 		return false
 	}
-	a := r.input
-	return r.dtype|r.step_count|r.stage|r.source|a.device == 0 && uint32(r.op) < uint32(ops.OpCount) &&
+	return r.dtype|r.step_count|r.stage|r.source == 0 && uint32(r.op) < uint32(ops.OpCount) &&
 		r.out[0] == nil && r.out[1] == nil && r.where == nil && r.initial == nil && r.mean == nil && r.ranks == nil &&
 		(r.axes == nil && r.axis_count == 0 || r.axes != nil && r.axis_count == 1) && (r.ddof == 0 || r.ddof == 1) &&
-		a.data != nil && a.mask == nil && !bool(a.swapped || a.times || r.missing) &&
+		!bool(r.missing) && isPlainArray(r.input)
+}
+
+func isPlainArray(a *C.ndfold_array) bool {
+	return a != nil && a.data != nil && a.device == 0 && a.mask == nil && !bool(a.swapped || a.times) &&
 		uint32(a.dtype-1) < uint32(dtype.Count-1) && uint32(a.ndim) <= array.MaxDims
 }
 

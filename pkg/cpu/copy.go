@@ -6,6 +6,7 @@ import (
 
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
+	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/expr"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/parallel"
@@ -15,9 +16,11 @@ import (
 
 const (
 	// The least work worth handing to another thread, in bytes that pass through a simple step.
-	leastCopyWork = 192 << 10
-	// A step down to log2, or a power, costs about this many simple ones.
-	mathWork = 8
+	leastCopyWork = 256 << 10
+	// A job stays on its caller's thread up to this much work.
+	soloWork = 3 * leastCopyWork
+	// An elementary function costs about this many simple steps, with and without a vector loop.
+	mathWork, scalarWork = 20, 120
 	// A piece is at most this much work, so that a cancelled call ends soon.
 	mostCopyWork    = 16 << 20
 	piecesPerThread = 8
@@ -93,8 +96,11 @@ func (c *copying) addCast() error {
 // cut chooses the pieces. Results do not depend on them, so they may follow the thread count.
 func (c *copying) cut() {
 	dims, e := c.loop.Kept, c.src.Expression
-	work := workOf(e)
+	work := workOf(&e.Program)
 	size := min(max(leastCopyWork/work, c.loop.Outputs/(piecesPerThread*parallel.Threads()), 1), mostCopyWork/work)
+	if c.loop.Outputs <= soloWork/work {
+		size = c.loop.Outputs
+	}
 	widest := size
 	if at := crosswise(dims, c.src); at > 0 {
 		toFront(dims[1:], at-1)
@@ -120,14 +126,27 @@ func (c *copying) cut() {
 }
 
 // workOf estimates the cost of one element.
-func workOf(e *array.Expression) (work int) {
-	for _, step := range e.Steps {
-		if work += step.Type.Size(); step.Op >= expr.Sqrt && step.Op <= expr.Log2 || step.Op == expr.Power {
-			work += mathWork * step.Type.Size()
+func workOf(p *expr.Program) int {
+	work := 0
+	for _, step := range p.Steps {
+		weight := 1
+		switch {
+		case step.Op == expr.Scalar:
+			weight = 0
+		case step.Op == expr.Divide || step.Op == expr.Sqrt && step.Type.Parts() == 1:
+			weight = 4
+		case step.Op >= expr.Sqrt && step.Op <= expr.Log2 || step.Op == expr.Power:
+			if weight = mathWork; step.Type.Class() != dtype.Real {
+				weight = scalarWork
+			}
 		}
+		work += weight * step.Type.Size()
 	}
-	return work
+	return max(work, 1)
 }
+
+// SoloElements returns the most elements of a program that are not worth sharing between threads.
+func SoloElements(p *expr.Program) int { return soloWork / workOf(p) }
 
 // crosswise returns a loop other than the innermost along which some operand is contiguous, or 0.
 func crosswise(dims []plan.Dim, src *array.View) int {

@@ -114,13 +114,15 @@ func move[T any](dst, src *Block) {
 }
 
 func moveRun[T any](dst, src unsafe.Pointer, dstStride, srcStride, n int) {
-	to, from := 0, 0
-	for ; n >= 2; n -= 2 {
-		*(*T)(unsafe.Add(dst, to)) = *(*T)(unsafe.Add(src, from))
-		*(*T)(unsafe.Add(dst, to+dstStride)) = *(*T)(unsafe.Add(src, from+srcStride))
-		to, from = to+2*dstStride, from+2*srcStride
+	dstThird, srcThird := 3*dstStride, 3*srcStride
+	for ; n > 4; n -= 4 {
+		*(*T)(dst) = *(*T)(src)
+		*(*T)(unsafe.Add(dst, dstStride)) = *(*T)(unsafe.Add(src, srcStride))
+		*(*T)(unsafe.Add(dst, 2*dstStride)) = *(*T)(unsafe.Add(src, 2*srcStride))
+		*(*T)(unsafe.Add(dst, dstThird)) = *(*T)(unsafe.Add(src, srcThird))
+		dst, src = unsafe.Add(dst, 4*dstStride), unsafe.Add(src, 4*srcStride)
 	}
-	if n > 0 {
+	for to, from := 0, 0; n > 0; n, to, from = n-1, to+dstStride, from+srcStride {
 		*(*T)(unsafe.Add(dst, to)) = *(*T)(unsafe.Add(src, from))
 	}
 }

@@ -15,8 +15,16 @@ const groupBytes = 16
 // gather makes the tile a packed native copy of block. Vector loops need a roomy block: one
 // whose every element is followed by readable slack.
 func (b *Buffer) gather(block *Block, swapped, roomy bool) {
-	dst, size := b.Spare(), b.Type.Size()
-	run := *block
+	dst := b.Spare()
+	swapped = b.pack(dst, block, swapped, roomy)
+	if b.Fill(dst, b.Type); swapped {
+		b.swap()
+	}
+}
+
+// pack copies a block of the tile's type to dst, and reports whether its bytes are still swapped.
+func (b *Buffer) pack(dst unsafe.Pointer, block *Block, swapped, roomy bool) bool {
+	run, size := *block, b.Type.Size()
 	run.collapse()
 	vectors := roomy && b.Loops.VectorBytes > 0
 	switch {
@@ -27,9 +35,7 @@ func (b *Buffer) gather(block *Block, swapped, roomy bool) {
 		packed := run.Packed(dst, size)
 		Move(&packed, &run, size)
 	}
-	if b.Fill(dst, b.Type); swapped {
-		b.swap()
-	}
+	return swapped
 }
 
 // swap reverses the bytes of each number in a packed tile.

@@ -1,6 +1,7 @@
 package tile
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/array"
@@ -29,54 +30,70 @@ type machine struct {
 	loops      *kernel.Tables
 
 	steps  []instruction
+	work   []*instruction // the steps before the last that compute something
+	result *instruction
 	loads  []load
+	widest int // of any step's elements
 	strip  int // the most elements at once
 	memory []byte
+	tail   unsafe.Pointer // room for one Granule of results
 	free   []int
 	reader *Buffer
+	bands  *[bandsBytes + kernel.Slack]byte // made for the first crosswise operand
 }
 
 type instruction struct {
 	expr.Step
 	kernel.Operand // the step's value on the current strip
 	register       unsafe.Pointer
+	a, b, c        *instruction // its arguments; the last is repeated if it has under three
 	unary          kernel.Unary
 	binary         kernel.Binary
 	size           int
 	slot, lastUse  int
 }
 
-// prepare finds each step's loop and gives it a register, unless that is done already.
+// prepare readies the machine for an expression, unless that is done already.
 func (m *machine) prepare(e *array.Expression, loops *kernel.Tables) {
 	if m.expression == e && m.version == e.Version && m.loops == loops {
 		return
 	}
-	m.expression, m.version, m.loops, m.reader.Loops = e, e.Version, loops, loops
-	if cap(m.steps) < len(e.Steps) || cap(m.loads) < len(e.Operands) {
-		m.steps, m.loads = make([]instruction, 2*len(e.Steps)), make([]load, 2*len(e.Operands))
+	m.expression, m.version, m.reader.Loops = e, e.Version, loops
+	m.loads = slices.Grow(m.loads[:0], len(e.Operands))[:len(e.Operands)]
+	for i := range m.loads {
+		m.loads[i].prepare(&e.Operands[i])
 	}
-	m.steps, m.loads = m.steps[:len(e.Steps)], m.loads[:len(e.Operands)]
-	widest := 1
-	for i, step := range e.Steps {
+	m.compile(&e.Program, loops)
+}
+
+// compile finds each step's loop and gives it a register.
+func (m *machine) compile(p *expr.Program, loops *kernel.Tables) {
+	m.steps = slices.Grow(m.steps[:0], len(p.Steps))[:len(p.Steps)]
+	m.loops, m.work, m.result, m.widest = loops, m.work[:0], &m.steps[len(m.steps)-1], 1
+	for i, step := range p.Steps {
 		in := &m.steps[i]
-		in.Step, in.size, in.lastUse = step, step.Type.Size(), len(e.Steps)
-		widest = max(widest, in.size)
-		for _, arg := range step.Args[:step.Op.Arity()] {
-			m.steps[arg].lastUse = i
-		}
+		in.Step, in.size, in.lastUse = step, step.Type.Size(), len(p.Steps)
+		m.widest = max(m.widest, in.size)
 		if step.Op == expr.Load {
-			m.loads[step.Args[0]].prepare(&e.Operands[step.Args[0]])
-		} else if step.Op != expr.Scalar {
-			m.findLoop(in)
+			m.loads[step.Args[0]].step = in
+		}
+		if step.Op <= expr.Scalar {
+			continue
+		}
+		last := step.Op.Arity() - 1
+		in.a, in.b, in.c = &m.steps[step.Args[0]], &m.steps[step.Args[min(1, last)]], &m.steps[step.Args[last]]
+		in.a.lastUse, in.b.lastUse, in.c.lastUse = i, i, i
+		if m.findLoop(in); in != m.result {
+			m.work = append(m.work, in)
 		}
 	}
 	registers := m.assignRegisters()
-	m.strip = max(int(min(allRegisters/uint32(registers), longestRegister)/uint32(widest))&-kernel.Granule, shortestStrip)
-	m.placeRegisters(registers, m.strip*widest+kernel.Slack+uniformPitch)
+	m.strip = max(int(min(allRegisters/uint32(registers), longestRegister)/uint32(m.widest))&-kernel.Granule, shortestStrip)
+	m.placeRegisters(registers, m.strip*m.widest+kernel.Slack+uniformPitch, p.Scalars)
 }
 
 func (m *machine) findLoop(in *instruction) {
-	t := m.steps[in.Args[0]].Type
+	t := in.a.Type
 	in.unary, in.binary = m.loops.Unary[in.Op][t], m.loops.Binary[in.Op][t]
 	switch {
 	case in.Op == expr.Cast:
@@ -91,9 +108,12 @@ func (m *machine) findLoop(in *instruction) {
 // returns how many there are.
 func (m *machine) assignRegisters() (registers int) {
 	m.free = m.free[:0]
+	for ; registers < len(m.loads); registers++ { // all are fetched before the first step
+		m.loads[registers].step.slot = registers
+	}
 	for i := range m.steps {
 		in := &m.steps[i]
-		if in.Op == expr.Scalar {
+		if in.Op <= expr.Scalar {
 			continue
 		}
 		// A loop may overwrite an operand only if that is as wide as its result.
@@ -124,13 +144,14 @@ func (m *machine) keepsRegister(in *instruction) bool {
 	return in.Op == expr.Scalar || in.Op == expr.Load && m.loads[in.Args[0]].repeats
 }
 
-func (m *machine) placeRegisters(registers, pitch int) {
-	scalars := m.expression.Scalars
-	if needed := registers*pitch + len(scalars)*uniformPitch + 2*kernel.Slack; len(m.memory) < needed {
-		m.memory = make([]byte, max(needed, 2*allRegisters))
+func (m *machine) placeRegisters(registers, pitch int, scalars []dtype.Scalar) {
+	used := registers*pitch + len(scalars)*uniformPitch
+	if needed := used + kernel.Granule*m.widest + 2*kernel.Slack; len(m.memory) < needed {
+		m.memory = make([]byte, needed)
 	}
 	base := unsafe.Pointer(unsafe.SliceData(m.memory))
 	base = unsafe.Add(base, -uintptr(base)%kernel.Slack)
+	m.tail = unsafe.Add(base, used)
 	for i := range m.steps {
 		in := &m.steps[i]
 		if in.Op == expr.Scalar {
@@ -150,7 +171,7 @@ func (m *machine) makeUniform(in *instruction, element unsafe.Pointer) {
 
 // compute runs a step on n elements of the strip into its register, or on one if they are all alike.
 func (m *machine) compute(in *instruction, n int) {
-	if !m.varies(in) {
+	if !in.varies() {
 		m.apply(in, in.register, 0, 1)
 		m.makeUniform(in, in.register)
 		return
@@ -159,32 +180,55 @@ func (m *machine) compute(in *instruction, n int) {
 	in.Data, in.Moves = in.register, -1
 }
 
-func (m *machine) varies(in *instruction) bool {
-	a := m.steps[in.Args[0]].Moves
-	switch {
-	case in.Op < expr.Add:
-		return a != 0
-	case in.Op == expr.Where:
-		a |= m.steps[in.Args[2]].Moves
-	}
-	return a|m.steps[in.Args[1]].Moves != 0
-}
+// varies reports whether a computed step differs from element to element.
+func (in *instruction) varies() bool { return in.a.Moves|in.b.Moves|in.c.Moves != 0 }
 
 // apply runs a step on n elements of the strip, from element first, into dst.
 func (m *machine) apply(in *instruction, dst unsafe.Pointer, first, n int) {
-	a, b := &m.steps[in.Args[0]], &m.steps[in.Args[1]]
-	switch {
+	switch a, b := in.a.from(first), in.b.from(first); {
 	case in.Op < expr.Add:
-		in.unary(dst, a.from(first).Data, n)
+		in.unary(dst, a.Data, n)
 	case in.Op < expr.Where:
-		in.binary(dst, a.from(first), b.from(first), n)
+		in.binary(dst, a, b, n)
 	case a.Moves != 0:
-		m.loops.Where[in.size](dst, a.from(first).Data, b.from(first), m.steps[in.Args[2]].from(first), n)
+		m.loops.Where[in.size](dst, a.Data, b, in.c.from(first), n)
+	case *(*uint8)(a.Data) != 0:
+		m.spell(dst, b, in.size, n)
 	default:
-		if *(*uint8)(a.Data) == 0 {
-			b = &m.steps[in.Args[2]]
+		m.spell(dst, in.c.from(first), in.size, n)
+	}
+}
+
+// finish runs the steps on a strip whose loads have their values. Unless dst is roomy, nothing is
+// written past its n elements.
+func (m *machine) finish(dst unsafe.Pointer, n int, roomy bool) {
+	for _, in := range m.work {
+		m.compute(in, n)
+	}
+	in, whole := m.result, n&-kernel.Granule
+	if roomy {
+		whole = n
+	}
+	if in.Op > expr.Scalar && in.varies() {
+		if whole > 0 {
+			m.apply(in, dst, 0, whole)
 		}
-		m.spell(dst, b.from(first), in.size, n)
+		if whole < n {
+			m.apply(in, m.tail, whole, n-whole)
+		}
+	} else {
+		if in.Op > expr.Scalar {
+			m.compute(in, n)
+		}
+		if whole > 0 {
+			m.spell(dst, in.Operand, in.size, whole)
+		}
+		if whole < n {
+			m.spell(m.tail, in.from(whole), in.size, n-whole)
+		}
+	}
+	if bytes := (n - whole) * in.size; bytes > 0 {
+		copy(Bytes(unsafe.Add(dst, whole*in.size), bytes), Bytes(m.tail, bytes))
 	}
 }
 
@@ -197,6 +241,6 @@ func (m *machine) spell(dst unsafe.Pointer, value kernel.Operand, size, n int) {
 	if value.Moves == 0 {
 		m.loops.Repeat[size](dst, value.Data, 0, 1, n)
 	} else {
-		copy(Bytes(dst, n*size), Bytes(value.Data, n*size))
+		copyRun(Bytes(dst, n*size), Bytes(value.Data, n*size))
 	}
 }

@@ -173,7 +173,7 @@ static PyObject *run_with_space(struct call *call, PyObject *pair_type, struct o
 }
 
 PyObject *run_expression(struct call *call, PyObject *pair_type) {
-    ndfold_step step;
+    ndfold_step step = {0};
     int count = call->expression ? Py_MIN(Py_SIZE(call->expression), INT32_MAX) : 0;
     if (!call->expression) {
         step.function = call->request.steps->function, step.dtype = call->request.dtype;

@@ -120,7 +120,9 @@ func Truth(v Vec) Vec { return Vec(min(uint8(v), 1)) }
 
 //lane:for x86: i8
 
-func Truth(v Vec) Vec { return v.ToBits().Min((*(*Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8() }
+func Truth(v Vec) Vec {
+	return v.ToBits().Min((*(*Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
+}
 
 func StoreTruths(p unsafe.Pointer, m Mask) { m.ToVEC().Abs().StoreArray((*[Lanes]Elem)(p)) }
 func LoadFalsehoods(p unsafe.Pointer) Mask { return (*(*Vec)(p)).Equal(Vec{}) }
@@ -132,28 +134,42 @@ func StoreTruths(p unsafe.Pointer, m Mask) {
 	pairs.GetLo().SaturateToUint16Concat(pairs.GetHi()).StoreArray((*[8]uint16)(p))
 }
 
-func LoadFalsehoods(p unsafe.Pointer) Mask { return (*(*archsimd.Int8x16)(p)).ExtendToInt16().Equal(Vec{}) }
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x16)(p)).ExtendToInt16().Equal(Vec{})
+}
 
 //lane:for avx512: i16
 
-func StoreTruths(p unsafe.Pointer, m Mask) { m.ToVEC().Abs().TruncToInt8().StoreArray((*[Lanes]int8)(p)) }
-func LoadFalsehoods(p unsafe.Pointer) Mask { return (*(*archsimd.Int8x32)(p)).ExtendToInt16().Equal(Vec{}) }
+func StoreTruths(p unsafe.Pointer, m Mask) {
+	m.ToVEC().Abs().TruncToInt8().StoreArray((*[Lanes]int8)(p))
+}
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x32)(p)).ExtendToInt16().Equal(Vec{})
+}
 
 //lane:for avx2: i32
 
-func LoadFalsehoods(p unsafe.Pointer) Mask { return (*(*archsimd.Int8x16)(p)).ExtendLo8ToInt32().Equal(Vec{}) }
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x16)(p)).ExtendLo8ToInt32().Equal(Vec{})
+}
 
 //lane:for avx512: i32
 
-func LoadFalsehoods(p unsafe.Pointer) Mask { return (*(*archsimd.Int8x16)(p)).ExtendToInt32().Equal(Vec{}) }
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x16)(p)).ExtendToInt32().Equal(Vec{})
+}
 
 //lane:for avx2: i64
 
-func LoadFalsehoods(p unsafe.Pointer) Mask { return (*(*archsimd.Int8x16)(p)).ExtendLo4ToInt64().Equal(Vec{}) }
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x16)(p)).ExtendLo4ToInt64().Equal(Vec{})
+}
 
 //lane:for avx512: i64
 
-func LoadFalsehoods(p unsafe.Pointer) Mask { return (*(*archsimd.Int8x16)(p)).ExtendLo8ToInt64().Equal(Vec{}) }
+func LoadFalsehoods(p unsafe.Pointer) Mask {
+	return (*(*archsimd.Int8x16)(p)).ExtendLo8ToInt64().Equal(Vec{})
+}
 
 //lane:for avx2: i32 f32
 

@@ -327,7 +327,9 @@ func LoadShort(p unsafe.Pointer) i16.Vec { return (*(*archsimd.HALF)(p)).ExtendT
 
 //lane:for x86: u8
 
-func LoadShort(p unsafe.Pointer) i16.Vec { return (*(*archsimd.HALF)(p)).ExtendToUint16().BitsToInt16() }
+func LoadShort(p unsafe.Pointer) i16.Vec {
+	return (*(*archsimd.HALF)(p)).ExtendToUint16().BitsToInt16()
+}
 
 //lane:for plain: f32
 

@@ -9,8 +9,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ndfold._binding import ALIASES, OPERANDS
-from ndfold._fuse.term import Leaf, Step, Term, dtype_of, evaluate, flatten, one_step, shape_of
+from ndfold._fuse.term import Leaf, Step, Term, dtype_of, evaluate, flatten, one_step, shape_of, shapes_within
 from ndfold._fuse.trace import Trace, active, rebuild
+
+# In elements: a smaller expression does not repay another call, and a larger part would take too much memory.
+_LEAST_HOISTING, _MOST_HOISTED = 1 << 15, 1 << 17
 
 _NUMPY_NAMES = {"absolute": "abs", "amax": "max", "amin": "min"}
 _METHODS = {
@@ -72,8 +75,23 @@ def _stored(value: Any) -> Any:
     if not isinstance(value, Fused):
         return value
     if isinstance(value.term, Step):
-        value.term = _trace().run(evaluate, flatten(value.term))
+        value.term = _trace().run(evaluate, flatten(_hoisted(value.term)))
     return value.term
+
+
+def _hoisted(root: Term) -> Term:
+    """Compute the small parts of an expression ahead, which broadcasting would compute many times."""
+    shapes = shapes_within(root)
+    size = math.prod(shapes[root])
+    stored: dict[Term, Term] = {}
+    for step in reversed(shapes) if size >= _LEAST_HOISTING else ():
+        if isinstance(step, Step) and math.prod(shapes[step]) > (most := min(size // 4, _MOST_HOISTED)):
+            for i, arg in enumerate(step.args):
+                if isinstance(arg, Step) and 1 < math.prod(shapes[arg]) <= most:
+                    if arg not in stored:
+                        stored[arg] = _trace().run(evaluate, flatten(arg))
+                    step.args[i] = stored[arg]
+    return root
 
 
 def finish(returned: Any) -> Any:
@@ -117,7 +135,7 @@ def _reduce(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
             raise ValueError(f"where has shape {shape_of(mask)}, which does not broadcast to {shape}")
     unnamed = [arguments.pop("k")] if function.__name__ == "top_k" else []
     options = {name: _stored(value) for name, value in arguments.items()}
-    return rebuild(_trace().run(function, flatten(first, mask), *unnamed, **options), Fused)
+    return rebuild(_trace().run(function, flatten(_hoisted(first), mask), *unnamed, **options), Fused)
 
 
 class Fused:

@@ -67,9 +67,8 @@ class Flat(NamedTuple):
         return _native.Expression((self.steps, values, self.where_step)) if self.steps else values[0]
 
 
-def flatten(root: Term, mask: Step | None = None) -> Flat:
-    """List the steps in the order that they were written, which ends with the root."""
-    waiting = [Step("positive", [root]), mask] if mask else [root]
+def _in_order(waiting: list[Term]) -> list[Term]:
+    """List some terms, and all that they are made of, from the first that was written."""
     found = set(waiting)
     while waiting:
         term = waiting.pop()
@@ -77,7 +76,12 @@ def flatten(root: Term, mask: Step | None = None) -> Flat:
             if arg is not None and arg not in found:
                 found.add(arg)
                 waiting.append(arg)
-    terms = sorted(found, key=lambda term: term.serial)
+    return sorted(found, key=lambda term: term.serial)
+
+
+def flatten(root: Term, mask: Step | None = None) -> Flat:
+    """List the steps in the order that they were written, which ends with the root."""
+    terms = _in_order([Step("positive", [root]), mask] if mask else [root])
     leaves = [term for term in terms if isinstance(term, Leaf)]
     steps = [term for term in terms if isinstance(term, Step)]
     numbers = {term: i for i, term in enumerate([None, *leaves, *steps], -1)}
@@ -101,6 +105,18 @@ def _packed_step(name: str, dtype: int, *absent: bool) -> bytes:
 
 def shape_of(term: Term) -> tuple[int, ...]:
     return np.broadcast_shapes(*(tuple(np.shape(leaf.value)) for leaf in flatten(term).leaves))
+
+
+def shapes_within(root: Term) -> dict[Term, tuple[int, ...]]:
+    """Give each part of a term the longest lengths among its operands. The core checks that they broadcast."""
+    shapes: dict[Term, tuple[int, ...]] = {}
+    for term in sorted(_in_order([root]), key=lambda term: isinstance(term, Step)):
+        if isinstance(term, Leaf):
+            shapes[term] = tuple(getattr(term.value, "shape", ()))
+        else:
+            backwards = (reversed(shapes[arg]) for arg in term.args if arg)
+            shapes[term] = tuple(map(max, itertools.zip_longest(*backwards, fillvalue=1)))[::-1]
+    return shapes
 
 
 def dtype_of(term: Term) -> np.dtype[Any]:

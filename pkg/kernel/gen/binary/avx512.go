@@ -25,9 +25,8 @@ func init() {
 }
 
 func binary_f32_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -40,7 +39,7 @@ func binary_f32_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -52,7 +51,7 @@ func binary_f32_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -64,7 +63,7 @@ func binary_f32_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -76,11 +75,12 @@ func binary_f32_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Add_avx512 <= dtype.Unsigned {
@@ -90,7 +90,8 @@ func binary_f32_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -102,9 +103,8 @@ func init() {
 }
 
 func binary_f32_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -117,7 +117,7 @@ func binary_f32_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -129,7 +129,7 @@ func binary_f32_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -141,7 +141,7 @@ func binary_f32_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -153,11 +153,12 @@ func binary_f32_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Subtract_avx512 <= dtype.Unsigned {
@@ -167,7 +168,8 @@ func binary_f32_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -179,9 +181,8 @@ func init() {
 }
 
 func binary_f32_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -194,7 +195,7 @@ func binary_f32_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -206,7 +207,7 @@ func binary_f32_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -218,7 +219,7 @@ func binary_f32_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -230,11 +231,12 @@ func binary_f32_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Multiply_avx512 <= dtype.Unsigned {
@@ -244,7 +246,8 @@ func binary_f32_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -256,9 +259,8 @@ func init() {
 }
 
 func binary_f32_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -271,7 +273,7 @@ func binary_f32_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -283,7 +285,7 @@ func binary_f32_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -295,7 +297,7 @@ func binary_f32_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -307,11 +309,12 @@ func binary_f32_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Divide_avx512 <= dtype.Unsigned {
@@ -321,7 +324,8 @@ func binary_f32_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -333,9 +337,8 @@ func init() {
 }
 
 func binary_f32_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -348,7 +351,7 @@ func binary_f32_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -360,7 +363,7 @@ func binary_f32_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -372,7 +375,7 @@ func binary_f32_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -384,11 +387,12 @@ func binary_f32_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Maximum_avx512 <= dtype.Unsigned {
@@ -398,7 +402,8 @@ func binary_f32_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -410,9 +415,8 @@ func init() {
 }
 
 func binary_f32_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -425,7 +429,7 @@ func binary_f32_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -437,7 +441,7 @@ func binary_f32_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -449,7 +453,7 @@ func binary_f32_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -461,11 +465,12 @@ func binary_f32_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Minimum_avx512 <= dtype.Unsigned {
@@ -475,7 +480,8 @@ func binary_f32_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -487,9 +493,8 @@ func init() {
 }
 
 func binary_f64_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -502,7 +507,7 @@ func binary_f64_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -514,7 +519,7 @@ func binary_f64_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -526,7 +531,7 @@ func binary_f64_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -538,11 +543,12 @@ func binary_f64_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Add_avx512 <= dtype.Unsigned {
@@ -552,7 +558,8 @@ func binary_f64_Real_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -564,9 +571,8 @@ func init() {
 }
 
 func binary_f64_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -579,7 +585,7 @@ func binary_f64_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -591,7 +597,7 @@ func binary_f64_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -603,7 +609,7 @@ func binary_f64_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -615,11 +621,12 @@ func binary_f64_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Subtract_avx512 <= dtype.Unsigned {
@@ -629,7 +636,8 @@ func binary_f64_Real_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -641,9 +649,8 @@ func init() {
 }
 
 func binary_f64_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -656,7 +663,7 @@ func binary_f64_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -668,7 +675,7 @@ func binary_f64_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -680,7 +687,7 @@ func binary_f64_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -692,11 +699,12 @@ func binary_f64_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Multiply_avx512 <= dtype.Unsigned {
@@ -706,7 +714,8 @@ func binary_f64_Real_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -718,9 +727,8 @@ func init() {
 }
 
 func binary_f64_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -733,7 +741,7 @@ func binary_f64_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -745,7 +753,7 @@ func binary_f64_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -757,7 +765,7 @@ func binary_f64_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -769,11 +777,12 @@ func binary_f64_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Divide_avx512 <= dtype.Unsigned {
@@ -783,7 +792,8 @@ func binary_f64_Real_Divide_avx512(dst unsafe.Pointer, a, b kernel.Operand, n in
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -795,9 +805,8 @@ func init() {
 }
 
 func binary_f64_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -810,7 +819,7 @@ func binary_f64_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -822,7 +831,7 @@ func binary_f64_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -834,7 +843,7 @@ func binary_f64_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -846,11 +855,12 @@ func binary_f64_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Maximum_avx512 <= dtype.Unsigned {
@@ -860,7 +870,8 @@ func binary_f64_Real_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -872,9 +883,8 @@ func init() {
 }
 
 func binary_f64_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -887,7 +897,7 @@ func binary_f64_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -899,7 +909,7 @@ func binary_f64_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -911,7 +921,7 @@ func binary_f64_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -923,11 +933,12 @@ func binary_f64_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Minimum_avx512 <= dtype.Unsigned {
@@ -937,7 +948,8 @@ func binary_f64_Real_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -949,9 +961,8 @@ func init() {
 }
 
 func binary_i8_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -964,7 +975,7 @@ func binary_i8_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -976,7 +987,7 @@ func binary_i8_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -988,7 +999,7 @@ func binary_i8_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1000,11 +1011,12 @@ func binary_i8_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Add_avx512 <= dtype.Unsigned {
@@ -1014,7 +1026,8 @@ func binary_i8_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1026,9 +1039,8 @@ func init() {
 }
 
 func binary_i8_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1041,7 +1053,7 @@ func binary_i8_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1053,7 +1065,7 @@ func binary_i8_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1065,7 +1077,7 @@ func binary_i8_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1077,11 +1089,12 @@ func binary_i8_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Subtract_avx512 <= dtype.Unsigned {
@@ -1091,7 +1104,8 @@ func binary_i8_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1103,9 +1117,8 @@ func init() {
 }
 
 func binary_i8_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1118,7 +1131,7 @@ func binary_i8_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1130,7 +1143,7 @@ func binary_i8_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1142,7 +1155,7 @@ func binary_i8_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1154,11 +1167,12 @@ func binary_i8_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Multiply_avx512 <= dtype.Unsigned {
@@ -1168,7 +1182,8 @@ func binary_i8_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1180,9 +1195,8 @@ func init() {
 }
 
 func binary_i8_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1195,7 +1209,7 @@ func binary_i8_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1207,7 +1221,7 @@ func binary_i8_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1219,7 +1233,7 @@ func binary_i8_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1231,11 +1245,12 @@ func binary_i8_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Maximum_avx512 <= dtype.Unsigned {
@@ -1245,7 +1260,8 @@ func binary_i8_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1257,9 +1273,8 @@ func init() {
 }
 
 func binary_i8_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1272,7 +1287,7 @@ func binary_i8_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1284,7 +1299,7 @@ func binary_i8_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1296,7 +1311,7 @@ func binary_i8_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1308,11 +1323,12 @@ func binary_i8_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Minimum_avx512 <= dtype.Unsigned {
@@ -1322,7 +1338,8 @@ func binary_i8_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1334,9 +1351,8 @@ func init() {
 }
 
 func binary_i8_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1349,7 +1365,7 @@ func binary_i8_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1361,7 +1377,7 @@ func binary_i8_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1373,7 +1389,7 @@ func binary_i8_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1385,11 +1401,12 @@ func binary_i8_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_And_avx512 <= dtype.Unsigned {
@@ -1399,7 +1416,8 @@ func binary_i8_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1411,9 +1429,8 @@ func init() {
 }
 
 func binary_i8_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1426,7 +1443,7 @@ func binary_i8_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1438,7 +1455,7 @@ func binary_i8_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1450,7 +1467,7 @@ func binary_i8_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1462,11 +1479,12 @@ func binary_i8_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Or_avx512 <= dtype.Unsigned {
@@ -1476,7 +1494,8 @@ func binary_i8_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1488,9 +1507,8 @@ func init() {
 }
 
 func binary_i8_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1503,7 +1521,7 @@ func binary_i8_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1515,7 +1533,7 @@ func binary_i8_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1527,7 +1545,7 @@ func binary_i8_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1539,11 +1557,12 @@ func binary_i8_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Xor_avx512 <= dtype.Unsigned {
@@ -1553,7 +1572,8 @@ func binary_i8_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1565,9 +1585,8 @@ func init() {
 }
 
 func binary_i16_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1580,7 +1599,7 @@ func binary_i16_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1592,7 +1611,7 @@ func binary_i16_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1604,7 +1623,7 @@ func binary_i16_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1616,11 +1635,12 @@ func binary_i16_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Add_avx512 <= dtype.Unsigned {
@@ -1630,7 +1650,8 @@ func binary_i16_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1642,9 +1663,8 @@ func init() {
 }
 
 func binary_i16_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1657,7 +1677,7 @@ func binary_i16_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1669,7 +1689,7 @@ func binary_i16_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1681,7 +1701,7 @@ func binary_i16_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1693,11 +1713,12 @@ func binary_i16_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Subtract_avx512 <= dtype.Unsigned {
@@ -1707,7 +1728,8 @@ func binary_i16_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1719,9 +1741,8 @@ func init() {
 }
 
 func binary_i16_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1734,7 +1755,7 @@ func binary_i16_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1746,7 +1767,7 @@ func binary_i16_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1758,7 +1779,7 @@ func binary_i16_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1770,11 +1791,12 @@ func binary_i16_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Multiply_avx512 <= dtype.Unsigned {
@@ -1784,7 +1806,8 @@ func binary_i16_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1796,9 +1819,8 @@ func init() {
 }
 
 func binary_i16_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1811,7 +1833,7 @@ func binary_i16_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1823,7 +1845,7 @@ func binary_i16_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1835,7 +1857,7 @@ func binary_i16_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1847,11 +1869,12 @@ func binary_i16_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Maximum_avx512 <= dtype.Unsigned {
@@ -1861,7 +1884,8 @@ func binary_i16_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1873,9 +1897,8 @@ func init() {
 }
 
 func binary_i16_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1888,7 +1911,7 @@ func binary_i16_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1900,7 +1923,7 @@ func binary_i16_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1912,7 +1935,7 @@ func binary_i16_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1924,11 +1947,12 @@ func binary_i16_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Minimum_avx512 <= dtype.Unsigned {
@@ -1938,7 +1962,8 @@ func binary_i16_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1950,9 +1975,8 @@ func init() {
 }
 
 func binary_i16_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1965,7 +1989,7 @@ func binary_i16_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1977,7 +2001,7 @@ func binary_i16_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1989,7 +2013,7 @@ func binary_i16_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2001,11 +2025,12 @@ func binary_i16_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_And_avx512 <= dtype.Unsigned {
@@ -2015,7 +2040,8 @@ func binary_i16_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2027,9 +2053,8 @@ func init() {
 }
 
 func binary_i16_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -2042,7 +2067,7 @@ func binary_i16_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2054,7 +2079,7 @@ func binary_i16_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2066,7 +2091,7 @@ func binary_i16_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2078,11 +2103,12 @@ func binary_i16_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Or_avx512 <= dtype.Unsigned {
@@ -2092,7 +2118,8 @@ func binary_i16_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2104,9 +2131,8 @@ func init() {
 }
 
 func binary_i16_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -2119,7 +2145,7 @@ func binary_i16_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2131,7 +2157,7 @@ func binary_i16_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2143,7 +2169,7 @@ func binary_i16_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2155,11 +2181,12 @@ func binary_i16_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Xor_avx512 <= dtype.Unsigned {
@@ -2169,7 +2196,8 @@ func binary_i16_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2181,9 +2209,8 @@ func init() {
 }
 
 func binary_i32_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2196,7 +2223,7 @@ func binary_i32_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2208,7 +2235,7 @@ func binary_i32_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2220,7 +2247,7 @@ func binary_i32_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2232,11 +2259,12 @@ func binary_i32_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Add_avx512 <= dtype.Unsigned {
@@ -2246,7 +2274,8 @@ func binary_i32_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2258,9 +2287,8 @@ func init() {
 }
 
 func binary_i32_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2273,7 +2301,7 @@ func binary_i32_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2285,7 +2313,7 @@ func binary_i32_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2297,7 +2325,7 @@ func binary_i32_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2309,11 +2337,12 @@ func binary_i32_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Subtract_avx512 <= dtype.Unsigned {
@@ -2323,7 +2352,8 @@ func binary_i32_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2335,9 +2365,8 @@ func init() {
 }
 
 func binary_i32_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2350,7 +2379,7 @@ func binary_i32_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2362,7 +2391,7 @@ func binary_i32_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2374,7 +2403,7 @@ func binary_i32_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2386,11 +2415,12 @@ func binary_i32_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Multiply_avx512 <= dtype.Unsigned {
@@ -2400,7 +2430,8 @@ func binary_i32_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2412,9 +2443,8 @@ func init() {
 }
 
 func binary_i32_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2427,7 +2457,7 @@ func binary_i32_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2439,7 +2469,7 @@ func binary_i32_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2451,7 +2481,7 @@ func binary_i32_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2463,11 +2493,12 @@ func binary_i32_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Maximum_avx512 <= dtype.Unsigned {
@@ -2477,7 +2508,8 @@ func binary_i32_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2489,9 +2521,8 @@ func init() {
 }
 
 func binary_i32_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2504,7 +2535,7 @@ func binary_i32_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2516,7 +2547,7 @@ func binary_i32_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2528,7 +2559,7 @@ func binary_i32_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2540,11 +2571,12 @@ func binary_i32_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Minimum_avx512 <= dtype.Unsigned {
@@ -2554,7 +2586,8 @@ func binary_i32_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2566,9 +2599,8 @@ func init() {
 }
 
 func binary_i32_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2581,7 +2613,7 @@ func binary_i32_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2593,7 +2625,7 @@ func binary_i32_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2605,7 +2637,7 @@ func binary_i32_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2617,11 +2649,12 @@ func binary_i32_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_And_avx512 <= dtype.Unsigned {
@@ -2631,7 +2664,8 @@ func binary_i32_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2643,9 +2677,8 @@ func init() {
 }
 
 func binary_i32_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2658,7 +2691,7 @@ func binary_i32_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2670,7 +2703,7 @@ func binary_i32_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2682,7 +2715,7 @@ func binary_i32_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2694,11 +2727,12 @@ func binary_i32_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Or_avx512 <= dtype.Unsigned {
@@ -2708,7 +2742,8 @@ func binary_i32_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2720,9 +2755,8 @@ func init() {
 }
 
 func binary_i32_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2735,7 +2769,7 @@ func binary_i32_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2747,7 +2781,7 @@ func binary_i32_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2759,7 +2793,7 @@ func binary_i32_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2771,11 +2805,12 @@ func binary_i32_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Xor_avx512 <= dtype.Unsigned {
@@ -2785,7 +2820,8 @@ func binary_i32_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2797,9 +2833,8 @@ func init() {
 }
 
 func binary_i64_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -2812,7 +2847,7 @@ func binary_i64_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2824,7 +2859,7 @@ func binary_i64_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2836,7 +2871,7 @@ func binary_i64_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2848,11 +2883,12 @@ func binary_i64_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Add_avx512 <= dtype.Unsigned {
@@ -2862,7 +2898,8 @@ func binary_i64_Signed_Add_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2874,9 +2911,8 @@ func init() {
 }
 
 func binary_i64_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -2889,7 +2925,7 @@ func binary_i64_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2901,7 +2937,7 @@ func binary_i64_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2913,7 +2949,7 @@ func binary_i64_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2925,11 +2961,12 @@ func binary_i64_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Subtract_avx512 <= dtype.Unsigned {
@@ -2939,7 +2976,8 @@ func binary_i64_Signed_Subtract_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2951,9 +2989,8 @@ func init() {
 }
 
 func binary_i64_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -2966,7 +3003,7 @@ func binary_i64_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2978,7 +3015,7 @@ func binary_i64_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2990,7 +3027,7 @@ func binary_i64_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3002,11 +3039,12 @@ func binary_i64_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Multiply_avx512 <= dtype.Unsigned {
@@ -3016,7 +3054,8 @@ func binary_i64_Signed_Multiply_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3028,9 +3067,8 @@ func init() {
 }
 
 func binary_i64_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3043,7 +3081,7 @@ func binary_i64_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3055,7 +3093,7 @@ func binary_i64_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3067,7 +3105,7 @@ func binary_i64_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3079,11 +3117,12 @@ func binary_i64_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Maximum_avx512 <= dtype.Unsigned {
@@ -3093,7 +3132,8 @@ func binary_i64_Signed_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3105,9 +3145,8 @@ func init() {
 }
 
 func binary_i64_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3120,7 +3159,7 @@ func binary_i64_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3132,7 +3171,7 @@ func binary_i64_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3144,7 +3183,7 @@ func binary_i64_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3156,11 +3195,12 @@ func binary_i64_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Minimum_avx512 <= dtype.Unsigned {
@@ -3170,7 +3210,8 @@ func binary_i64_Signed_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3182,9 +3223,8 @@ func init() {
 }
 
 func binary_i64_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3197,7 +3237,7 @@ func binary_i64_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3209,7 +3249,7 @@ func binary_i64_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3221,7 +3261,7 @@ func binary_i64_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3233,11 +3273,12 @@ func binary_i64_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_And_avx512 <= dtype.Unsigned {
@@ -3247,7 +3288,8 @@ func binary_i64_Signed_And_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3259,9 +3301,8 @@ func init() {
 }
 
 func binary_i64_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3274,7 +3315,7 @@ func binary_i64_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3286,7 +3327,7 @@ func binary_i64_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3298,7 +3339,7 @@ func binary_i64_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3310,11 +3351,12 @@ func binary_i64_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Or_avx512 <= dtype.Unsigned {
@@ -3324,7 +3366,8 @@ func binary_i64_Signed_Or_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3336,9 +3379,8 @@ func init() {
 }
 
 func binary_i64_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3351,7 +3393,7 @@ func binary_i64_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3363,7 +3405,7 @@ func binary_i64_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3375,7 +3417,7 @@ func binary_i64_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3387,11 +3429,12 @@ func binary_i64_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Xor_avx512 <= dtype.Unsigned {
@@ -3401,7 +3444,8 @@ func binary_i64_Signed_Xor_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3413,9 +3457,8 @@ func init() {
 }
 
 func binary_i8_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -3428,7 +3471,7 @@ func binary_i8_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3440,7 +3483,7 @@ func binary_i8_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3452,7 +3495,7 @@ func binary_i8_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3464,11 +3507,12 @@ func binary_i8_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Unsigned_Maximum_avx512 <= dtype.Unsigned {
@@ -3478,7 +3522,8 @@ func binary_i8_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3490,9 +3535,8 @@ func init() {
 }
 
 func binary_i8_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -3505,7 +3549,7 @@ func binary_i8_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3517,7 +3561,7 @@ func binary_i8_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3529,7 +3573,7 @@ func binary_i8_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3541,11 +3585,12 @@ func binary_i8_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Unsigned_Minimum_avx512 <= dtype.Unsigned {
@@ -3555,7 +3600,8 @@ func binary_i8_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3567,9 +3613,8 @@ func init() {
 }
 
 func binary_i16_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -3582,7 +3627,7 @@ func binary_i16_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3594,7 +3639,7 @@ func binary_i16_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3606,7 +3651,7 @@ func binary_i16_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3618,11 +3663,12 @@ func binary_i16_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Unsigned_Maximum_avx512 <= dtype.Unsigned {
@@ -3632,7 +3678,8 @@ func binary_i16_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3644,9 +3691,8 @@ func init() {
 }
 
 func binary_i16_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -3659,7 +3705,7 @@ func binary_i16_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3671,7 +3717,7 @@ func binary_i16_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3683,7 +3729,7 @@ func binary_i16_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3695,11 +3741,12 @@ func binary_i16_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x32Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Unsigned_Minimum_avx512 <= dtype.Unsigned {
@@ -3709,7 +3756,8 @@ func binary_i16_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3721,9 +3769,8 @@ func init() {
 }
 
 func binary_i32_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -3736,7 +3783,7 @@ func binary_i32_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3748,7 +3795,7 @@ func binary_i32_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3760,7 +3807,7 @@ func binary_i32_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3772,11 +3819,12 @@ func binary_i32_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Unsigned_Maximum_avx512 <= dtype.Unsigned {
@@ -3786,7 +3834,8 @@ func binary_i32_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3798,9 +3847,8 @@ func init() {
 }
 
 func binary_i32_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -3813,7 +3861,7 @@ func binary_i32_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3825,7 +3873,7 @@ func binary_i32_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3837,7 +3885,7 @@ func binary_i32_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3849,11 +3897,12 @@ func binary_i32_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x16Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Unsigned_Minimum_avx512 <= dtype.Unsigned {
@@ -3863,7 +3912,8 @@ func binary_i32_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3875,9 +3925,8 @@ func init() {
 }
 
 func binary_i64_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3890,7 +3939,7 @@ func binary_i64_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3902,7 +3951,7 @@ func binary_i64_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3914,7 +3963,7 @@ func binary_i64_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3926,11 +3975,12 @@ func binary_i64_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Unsigned_Maximum_avx512 <= dtype.Unsigned {
@@ -3940,7 +3990,8 @@ func binary_i64_Unsigned_Maximum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3952,9 +4003,8 @@ func init() {
 }
 
 func binary_i64_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3967,7 +4017,7 @@ func binary_i64_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3979,7 +4029,7 @@ func binary_i64_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3991,7 +4041,7 @@ func binary_i64_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4003,11 +4053,12 @@ func binary_i64_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Unsigned_Minimum_avx512 <= dtype.Unsigned {
@@ -4017,7 +4068,8 @@ func binary_i64_Unsigned_Minimum_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -4029,9 +4081,8 @@ func init() {
 }
 
 func binary_i8_Boolean_And_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -4044,7 +4095,7 @@ func binary_i8_Boolean_And_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4056,7 +4107,7 @@ func binary_i8_Boolean_And_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4068,7 +4119,7 @@ func binary_i8_Boolean_And_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4080,11 +4131,12 @@ func binary_i8_Boolean_And_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Boolean_And_Truth_avx512 <= dtype.Unsigned {
@@ -4094,7 +4146,8 @@ func binary_i8_Boolean_And_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -4106,9 +4159,8 @@ func init() {
 }
 
 func binary_i8_Boolean_Or_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -4121,7 +4173,7 @@ func binary_i8_Boolean_Or_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4133,7 +4185,7 @@ func binary_i8_Boolean_Or_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4145,7 +4197,7 @@ func binary_i8_Boolean_Or_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4157,11 +4209,12 @@ func binary_i8_Boolean_Or_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Boolean_Or_Truth_avx512 <= dtype.Unsigned {
@@ -4171,7 +4224,8 @@ func binary_i8_Boolean_Or_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -4183,9 +4237,8 @@ func init() {
 }
 
 func binary_i8_Boolean_Xor_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -4198,7 +4251,7 @@ func binary_i8_Boolean_Xor_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4210,7 +4263,7 @@ func binary_i8_Boolean_Xor_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4222,7 +4275,7 @@ func binary_i8_Boolean_Xor_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4234,11 +4287,12 @@ func binary_i8_Boolean_Xor_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Boolean_Xor_Truth_avx512 <= dtype.Unsigned {
@@ -4248,7 +4302,8 @@ func binary_i8_Boolean_Xor_Truth_avx512(dst unsafe.Pointer, a, b kernel.Operand,
 				x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }

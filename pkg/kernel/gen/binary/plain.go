@@ -22,9 +22,8 @@ func init() {
 }
 
 func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -37,7 +36,7 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -49,7 +48,7 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -61,7 +60,7 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -73,11 +72,12 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Add_plain <= dtype.Unsigned {
@@ -87,7 +87,8 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -99,9 +100,8 @@ func init() {
 }
 
 func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -114,7 +114,7 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -126,7 +126,7 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -138,7 +138,7 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -150,11 +150,12 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Subtract_plain <= dtype.Unsigned {
@@ -164,7 +165,8 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -176,9 +178,8 @@ func init() {
 }
 
 func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -191,7 +192,7 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -203,7 +204,7 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -215,7 +216,7 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -227,11 +228,12 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Multiply_plain <= dtype.Unsigned {
@@ -241,7 +243,8 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -253,9 +256,8 @@ func init() {
 }
 
 func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -268,7 +270,7 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -280,7 +282,7 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -292,7 +294,7 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -304,11 +306,12 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Divide_plain <= dtype.Unsigned {
@@ -318,7 +321,8 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -330,9 +334,8 @@ func init() {
 }
 
 func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -345,7 +348,7 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -357,7 +360,7 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -369,7 +372,7 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -381,11 +384,12 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Maximum_plain <= dtype.Unsigned {
@@ -395,7 +399,8 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -407,9 +412,8 @@ func init() {
 }
 
 func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -422,7 +426,7 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -434,7 +438,7 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -446,7 +450,7 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -458,11 +462,12 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < end; i += f32.Bytes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Minimum_plain <= dtype.Unsigned {
@@ -472,7 +477,8 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Bytes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -484,9 +490,8 @@ func init() {
 }
 
 func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -499,7 +504,7 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -511,7 +516,7 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -523,7 +528,7 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -535,11 +540,12 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Add_plain <= dtype.Unsigned {
@@ -549,7 +555,8 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -561,9 +568,8 @@ func init() {
 }
 
 func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -576,7 +582,7 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -588,7 +594,7 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -600,7 +606,7 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -612,11 +618,12 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Subtract_plain <= dtype.Unsigned {
@@ -626,7 +633,8 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -638,9 +646,8 @@ func init() {
 }
 
 func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -653,7 +660,7 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -665,7 +672,7 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -677,7 +684,7 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -689,11 +696,12 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Multiply_plain <= dtype.Unsigned {
@@ -703,7 +711,8 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -715,9 +724,8 @@ func init() {
 }
 
 func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -730,7 +738,7 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -742,7 +750,7 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -754,7 +762,7 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -766,11 +774,12 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Divide_plain <= dtype.Unsigned {
@@ -780,7 +789,8 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -792,9 +802,8 @@ func init() {
 }
 
 func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -807,7 +816,7 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -819,7 +828,7 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -831,7 +840,7 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -843,11 +852,12 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Maximum_plain <= dtype.Unsigned {
@@ -857,7 +867,8 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -869,9 +880,8 @@ func init() {
 }
 
 func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -884,7 +894,7 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -896,7 +906,7 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -908,7 +918,7 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -920,11 +930,12 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < end; i += f64.Bytes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Minimum_plain <= dtype.Unsigned {
@@ -934,7 +945,8 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Bytes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -946,9 +958,8 @@ func init() {
 }
 
 func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -961,7 +972,7 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -973,7 +984,7 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -985,7 +996,7 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -997,11 +1008,12 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Add_plain <= dtype.Unsigned {
@@ -1011,7 +1023,8 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1023,9 +1036,8 @@ func init() {
 }
 
 func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1038,7 +1050,7 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1050,7 +1062,7 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1062,7 +1074,7 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1074,11 +1086,12 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Subtract_plain <= dtype.Unsigned {
@@ -1088,7 +1101,8 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1100,9 +1114,8 @@ func init() {
 }
 
 func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1115,7 +1128,7 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1127,7 +1140,7 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1139,7 +1152,7 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1151,11 +1164,12 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Multiply_plain <= dtype.Unsigned {
@@ -1165,7 +1179,8 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1177,9 +1192,8 @@ func init() {
 }
 
 func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1192,7 +1206,7 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1204,7 +1218,7 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1216,7 +1230,7 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1228,11 +1242,12 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Maximum_plain <= dtype.Unsigned {
@@ -1242,7 +1257,8 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1254,9 +1270,8 @@ func init() {
 }
 
 func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1269,7 +1284,7 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1281,7 +1296,7 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1293,7 +1308,7 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1305,11 +1320,12 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Minimum_plain <= dtype.Unsigned {
@@ -1319,7 +1335,8 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1331,9 +1348,8 @@ func init() {
 }
 
 func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1346,7 +1362,7 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1358,7 +1374,7 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1370,7 +1386,7 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1382,11 +1398,12 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_And_plain <= dtype.Unsigned {
@@ -1396,7 +1413,8 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1408,9 +1426,8 @@ func init() {
 }
 
 func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1423,7 +1440,7 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1435,7 +1452,7 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1447,7 +1464,7 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1459,11 +1476,12 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Or_plain <= dtype.Unsigned {
@@ -1473,7 +1491,8 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1485,9 +1504,8 @@ func init() {
 }
 
 func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1500,7 +1518,7 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1512,7 +1530,7 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1524,7 +1542,7 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1536,11 +1554,12 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Xor_plain <= dtype.Unsigned {
@@ -1550,7 +1569,8 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1562,9 +1582,8 @@ func init() {
 }
 
 func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1577,7 +1596,7 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1589,7 +1608,7 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1601,7 +1620,7 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1613,11 +1632,12 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Add_plain <= dtype.Unsigned {
@@ -1627,7 +1647,8 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1639,9 +1660,8 @@ func init() {
 }
 
 func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1654,7 +1674,7 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1666,7 +1686,7 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1678,7 +1698,7 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1690,11 +1710,12 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Subtract_plain <= dtype.Unsigned {
@@ -1704,7 +1725,8 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1716,9 +1738,8 @@ func init() {
 }
 
 func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1731,7 +1752,7 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1743,7 +1764,7 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1755,7 +1776,7 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1767,11 +1788,12 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Multiply_plain <= dtype.Unsigned {
@@ -1781,7 +1803,8 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1793,9 +1816,8 @@ func init() {
 }
 
 func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1808,7 +1830,7 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1820,7 +1842,7 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1832,7 +1854,7 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1844,11 +1866,12 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Maximum_plain <= dtype.Unsigned {
@@ -1858,7 +1881,8 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1870,9 +1894,8 @@ func init() {
 }
 
 func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1885,7 +1908,7 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1897,7 +1920,7 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1909,7 +1932,7 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1921,11 +1944,12 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Minimum_plain <= dtype.Unsigned {
@@ -1935,7 +1959,8 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1947,9 +1972,8 @@ func init() {
 }
 
 func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1962,7 +1986,7 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1974,7 +1998,7 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1986,7 +2010,7 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1998,11 +2022,12 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_And_plain <= dtype.Unsigned {
@@ -2012,7 +2037,8 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -2024,9 +2050,8 @@ func init() {
 }
 
 func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -2039,7 +2064,7 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2051,7 +2076,7 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2063,7 +2088,7 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2075,11 +2100,12 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Or_plain <= dtype.Unsigned {
@@ -2089,7 +2115,8 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -2101,9 +2128,8 @@ func init() {
 }
 
 func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -2116,7 +2142,7 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2128,7 +2154,7 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2140,7 +2166,7 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2152,11 +2178,12 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Xor_plain <= dtype.Unsigned {
@@ -2166,7 +2193,8 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -2178,9 +2206,8 @@ func init() {
 }
 
 func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2193,7 +2220,7 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2205,7 +2232,7 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2217,7 +2244,7 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2229,11 +2256,12 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Add_plain <= dtype.Unsigned {
@@ -2243,7 +2271,8 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2255,9 +2284,8 @@ func init() {
 }
 
 func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2270,7 +2298,7 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2282,7 +2310,7 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2294,7 +2322,7 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2306,11 +2334,12 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Subtract_plain <= dtype.Unsigned {
@@ -2320,7 +2349,8 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2332,9 +2362,8 @@ func init() {
 }
 
 func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2347,7 +2376,7 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2359,7 +2388,7 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2371,7 +2400,7 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2383,11 +2412,12 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Multiply_plain <= dtype.Unsigned {
@@ -2397,7 +2427,8 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2409,9 +2440,8 @@ func init() {
 }
 
 func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2424,7 +2454,7 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2436,7 +2466,7 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2448,7 +2478,7 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2460,11 +2490,12 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Maximum_plain <= dtype.Unsigned {
@@ -2474,7 +2505,8 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2486,9 +2518,8 @@ func init() {
 }
 
 func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2501,7 +2532,7 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2513,7 +2544,7 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2525,7 +2556,7 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2537,11 +2568,12 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Minimum_plain <= dtype.Unsigned {
@@ -2551,7 +2583,8 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2563,9 +2596,8 @@ func init() {
 }
 
 func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2578,7 +2610,7 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2590,7 +2622,7 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2602,7 +2634,7 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2614,11 +2646,12 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_And_plain <= dtype.Unsigned {
@@ -2628,7 +2661,8 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2640,9 +2674,8 @@ func init() {
 }
 
 func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2655,7 +2688,7 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2667,7 +2700,7 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2679,7 +2712,7 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2691,11 +2724,12 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Or_plain <= dtype.Unsigned {
@@ -2705,7 +2739,8 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2717,9 +2752,8 @@ func init() {
 }
 
 func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -2732,7 +2766,7 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2744,7 +2778,7 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2756,7 +2790,7 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2768,11 +2802,12 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Xor_plain <= dtype.Unsigned {
@@ -2782,7 +2817,8 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -2794,9 +2830,8 @@ func init() {
 }
 
 func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -2809,7 +2844,7 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2821,7 +2856,7 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2833,7 +2868,7 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2845,11 +2880,12 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Add_plain <= dtype.Unsigned {
@@ -2859,7 +2895,8 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -2871,9 +2908,8 @@ func init() {
 }
 
 func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -2886,7 +2922,7 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2898,7 +2934,7 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2910,7 +2946,7 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2922,11 +2958,12 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Subtract_plain <= dtype.Unsigned {
@@ -2936,7 +2973,8 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -2948,9 +2986,8 @@ func init() {
 }
 
 func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -2963,7 +3000,7 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2975,7 +3012,7 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2987,7 +3024,7 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -2999,11 +3036,12 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Multiply_plain <= dtype.Unsigned {
@@ -3013,7 +3051,8 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -3025,9 +3064,8 @@ func init() {
 }
 
 func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3040,7 +3078,7 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3052,7 +3090,7 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3064,7 +3102,7 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3076,11 +3114,12 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Maximum_plain <= dtype.Unsigned {
@@ -3090,7 +3129,8 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -3102,9 +3142,8 @@ func init() {
 }
 
 func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3117,7 +3156,7 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3129,7 +3168,7 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3141,7 +3180,7 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3153,11 +3192,12 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Minimum_plain <= dtype.Unsigned {
@@ -3167,7 +3207,8 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -3179,9 +3220,8 @@ func init() {
 }
 
 func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3194,7 +3234,7 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3206,7 +3246,7 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3218,7 +3258,7 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3230,11 +3270,12 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_And_plain <= dtype.Unsigned {
@@ -3244,7 +3285,8 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -3256,9 +3298,8 @@ func init() {
 }
 
 func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3271,7 +3312,7 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3283,7 +3324,7 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3295,7 +3336,7 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3307,11 +3348,12 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Or_plain <= dtype.Unsigned {
@@ -3321,7 +3363,8 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -3333,9 +3376,8 @@ func init() {
 }
 
 func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3348,7 +3390,7 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3360,7 +3402,7 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3372,7 +3414,7 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3384,11 +3426,12 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Xor_plain <= dtype.Unsigned {
@@ -3398,7 +3441,8 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -3410,9 +3454,8 @@ func init() {
 }
 
 func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -3425,7 +3468,7 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3437,7 +3480,7 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3449,7 +3492,7 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3461,11 +3504,12 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Unsigned_Maximum_plain <= dtype.Unsigned {
@@ -3475,7 +3519,8 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -3487,9 +3532,8 @@ func init() {
 }
 
 func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -3502,7 +3546,7 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3514,7 +3558,7 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3526,7 +3570,7 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3538,11 +3582,12 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Unsigned_Minimum_plain <= dtype.Unsigned {
@@ -3552,7 +3597,8 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -3564,9 +3610,8 @@ func init() {
 }
 
 func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -3579,7 +3624,7 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3591,7 +3636,7 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3603,7 +3648,7 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3615,11 +3660,12 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Unsigned_Maximum_plain <= dtype.Unsigned {
@@ -3629,7 +3675,8 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -3641,9 +3688,8 @@ func init() {
 }
 
 func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -3656,7 +3702,7 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3668,7 +3714,7 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3680,7 +3726,7 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3692,11 +3738,12 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < end; i += i16.Bytes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Unsigned_Minimum_plain <= dtype.Unsigned {
@@ -3706,7 +3753,8 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -3718,9 +3766,8 @@ func init() {
 }
 
 func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -3733,7 +3780,7 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3745,7 +3792,7 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3757,7 +3804,7 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3769,11 +3816,12 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Unsigned_Maximum_plain <= dtype.Unsigned {
@@ -3783,7 +3831,8 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -3795,9 +3844,8 @@ func init() {
 }
 
 func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -3810,7 +3858,7 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3822,7 +3870,7 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3834,7 +3882,7 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3846,11 +3894,12 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < end; i += i32.Bytes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Unsigned_Minimum_plain <= dtype.Unsigned {
@@ -3860,7 +3909,8 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -3872,9 +3922,8 @@ func init() {
 }
 
 func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3887,7 +3936,7 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3899,7 +3948,7 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3911,7 +3960,7 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3923,11 +3972,12 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Unsigned_Maximum_plain <= dtype.Unsigned {
@@ -3937,7 +3987,8 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -3949,9 +4000,8 @@ func init() {
 }
 
 func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -3964,7 +4014,7 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3976,7 +4026,7 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -3988,7 +4038,7 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4000,11 +4050,12 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < end; i += i64.Bytes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Unsigned_Minimum_plain <= dtype.Unsigned {
@@ -4014,7 +4065,8 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -4026,9 +4078,8 @@ func init() {
 }
 
 func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -4041,7 +4092,7 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4053,7 +4104,7 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4065,7 +4116,7 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4077,11 +4128,12 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Boolean_And_Truth_plain <= dtype.Unsigned {
@@ -4091,7 +4143,8 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i8.Truth(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -4103,9 +4156,8 @@ func init() {
 }
 
 func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -4118,7 +4170,7 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4130,7 +4182,7 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4142,7 +4194,7 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4154,11 +4206,12 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Boolean_Or_Truth_plain <= dtype.Unsigned {
@@ -4168,7 +4221,8 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 				x = i8.Truth(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -4180,9 +4234,8 @@ func init() {
 }
 
 func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -4195,7 +4248,7 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4207,7 +4260,7 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4219,7 +4272,7 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -4231,11 +4284,12 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < end; i += i8.Bytes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Boolean_Xor_Truth_plain <= dtype.Unsigned {
@@ -4245,7 +4299,8 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 				x = i8.Truth(x)
 			}
 			i8.Store(dst, x)
-		}(unsafe.Add(dst, i), a.At(i), b.At(i))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }

@@ -20,49 +20,88 @@ func init() {
 }
 
 func where_i8_avx2(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		at, flags := i*i8.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b)).IfElse((*(*i8.Vec)(condition)).Equal(i8.Vec{}), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a))).StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(flags, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(condition, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b)).IfElse((*(*i8.Vec)(condition)).Equal(i8.Vec{}), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a))).StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(flags, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(condition, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b)).IfElse((*(*i8.Vec)(condition)).Equal(i8.Vec{}), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a))).StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(flags, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(condition, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b)).IfElse((*(*i8.Vec)(condition)).Equal(i8.Vec{}), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a))).StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(flags, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(condition, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(condition, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b)).IfElse((*(*i8.Vec)(condition)).Equal(i8.Vec{}), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a))).StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i*i8.Size), unsafe.Add(condition, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(condition, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
 func repeat_i8_avx2(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i8.Size
-	for i := range n {
-		copies, to := archsimd.BroadcastInt8x32((*(*i8.Elem)(unsafe.Add(src, i*stride)))), unsafe.Add(dst, i*run)
-		copies.StoreArray((*[i8.Lanes]i8.Elem)(to))
-		for at := i8.Bytes; at < run; at += i8.Bytes {
-			copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, at)))
+	for ; n > 0; n-- {
+		copies, to, left := archsimd.BroadcastInt8x32((*(*i8.Elem)(src))), dst, run
+		for ; left > 4*i8.Bytes; to, left = unsafe.Add(to, 4*i8.Bytes), left-4*i8.Bytes {
+			switch {
+			default:
+				{
+					copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 0*i8.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 1*i8.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 2*i8.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 3*i8.Bytes)))
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 0*i8.Bytes))); left <= (0+1)*i8.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 1*i8.Bytes))); left <= (1+1)*i8.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 2*i8.Bytes))); left <= (2+1)*i8.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 3*i8.Bytes))); left <= (3+1)*i8.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -74,49 +113,88 @@ func init() {
 }
 
 func where_i16_avx2(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		at, flags := i*i16.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendToInt16().Equal(i16.Vec{}), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a))).StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(flags, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(condition, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendToInt16().Equal(i16.Vec{}), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a))).StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(flags, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(condition, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendToInt16().Equal(i16.Vec{}), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a))).StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(flags, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(condition, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendToInt16().Equal(i16.Vec{}), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a))).StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(flags, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(condition, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(condition, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendToInt16().Equal(i16.Vec{}), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a))).StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(condition, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(condition, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
 func repeat_i16_avx2(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i16.Size
-	for i := range n {
-		copies, to := archsimd.BroadcastInt16x16((*(*i16.Elem)(unsafe.Add(src, i*stride)))), unsafe.Add(dst, i*run)
-		copies.StoreArray((*[i16.Lanes]i16.Elem)(to))
-		for at := i16.Bytes; at < run; at += i16.Bytes {
-			copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, at)))
+	for ; n > 0; n-- {
+		copies, to, left := archsimd.BroadcastInt16x16((*(*i16.Elem)(src))), dst, run
+		for ; left > 4*i16.Bytes; to, left = unsafe.Add(to, 4*i16.Bytes), left-4*i16.Bytes {
+			switch {
+			default:
+				{
+					copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 0*i16.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 1*i16.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 2*i16.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 3*i16.Bytes)))
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 0*i16.Bytes))); left <= (0+1)*i16.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 1*i16.Bytes))); left <= (1+1)*i16.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 2*i16.Bytes))); left <= (2+1)*i16.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 3*i16.Bytes))); left <= (3+1)*i16.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -128,49 +206,88 @@ func init() {
 }
 
 func where_i32_avx2(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		at, flags := i*i32.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo8ToInt32().Equal(i32.Vec{}), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a))).StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(flags, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(condition, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo8ToInt32().Equal(i32.Vec{}), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a))).StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(flags, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(condition, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo8ToInt32().Equal(i32.Vec{}), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a))).StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(flags, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(condition, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo8ToInt32().Equal(i32.Vec{}), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a))).StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(flags, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(condition, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(condition, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo8ToInt32().Equal(i32.Vec{}), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a))).StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(condition, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(condition, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
 func repeat_i32_avx2(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i32.Size
-	for i := range n {
-		copies, to := archsimd.BroadcastInt32x8((*(*i32.Elem)(unsafe.Add(src, i*stride)))), unsafe.Add(dst, i*run)
-		copies.StoreArray((*[i32.Lanes]i32.Elem)(to))
-		for at := i32.Bytes; at < run; at += i32.Bytes {
-			copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, at)))
+	for ; n > 0; n-- {
+		copies, to, left := archsimd.BroadcastInt32x8((*(*i32.Elem)(src))), dst, run
+		for ; left > 4*i32.Bytes; to, left = unsafe.Add(to, 4*i32.Bytes), left-4*i32.Bytes {
+			switch {
+			default:
+				{
+					copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*i32.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*i32.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 2*i32.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 3*i32.Bytes)))
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*i32.Bytes))); left <= (0+1)*i32.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*i32.Bytes))); left <= (1+1)*i32.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 2*i32.Bytes))); left <= (2+1)*i32.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 3*i32.Bytes))); left <= (3+1)*i32.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
@@ -182,49 +299,88 @@ func init() {
 }
 
 func where_i64_avx2(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		at, flags := i*i64.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo4ToInt64().Equal(i64.Vec{}), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a))).StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(flags, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(condition, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo4ToInt64().Equal(i64.Vec{}), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a))).StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(flags, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(condition, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo4ToInt64().Equal(i64.Vec{}), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a))).StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(flags, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(condition, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo4ToInt64().Equal(i64.Vec{}), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a))).StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(flags, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(condition, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(condition, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b)).IfElse((*(*archsimd.Int8x16)(condition)).ExtendLo4ToInt64().Equal(i64.Vec{}), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a))).StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(condition, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(condition, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
 func repeat_i64_avx2(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i64.Size
-	for i := range n {
-		copies, to := archsimd.BroadcastInt64x4((*(*i64.Elem)(unsafe.Add(src, i*stride)))), unsafe.Add(dst, i*run)
-		copies.StoreArray((*[i64.Lanes]i64.Elem)(to))
-		for at := i64.Bytes; at < run; at += i64.Bytes {
-			copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, at)))
+	for ; n > 0; n-- {
+		copies, to, left := archsimd.BroadcastInt64x4((*(*i64.Elem)(src))), dst, run
+		for ; left > 4*i64.Bytes; to, left = unsafe.Add(to, 4*i64.Bytes), left-4*i64.Bytes {
+			switch {
+			default:
+				{
+					copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*i64.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*i64.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 2*i64.Bytes)))
+				}
+				{
+					copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 3*i64.Bytes)))
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*i64.Bytes))); left <= (0+1)*i64.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*i64.Bytes))); left <= (1+1)*i64.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 2*i64.Bytes))); left <= (2+1)*i64.Bytes {
+					break
+				}
+			}
+			{
+				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 3*i64.Bytes))); left <= (3+1)*i64.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	archsimd.ClearAVXUpperBits()

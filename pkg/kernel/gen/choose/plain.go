@@ -17,49 +17,88 @@ func init() {
 }
 
 func where_i8_plain(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		at, flags := i*i8.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i8.Store(dst, i8.Select(i8.LoadFalsehoods(condition), i8.Load(b), i8.Load(a)))
-				}(unsafe.Add(to, 0*i8.Bytes), unsafe.Add(flags, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(condition, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i8.Store(dst, i8.Select(i8.LoadFalsehoods(condition), i8.Load(b), i8.Load(a)))
-				}(unsafe.Add(to, 1*i8.Bytes), unsafe.Add(flags, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(condition, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i8.Store(dst, i8.Select(i8.LoadFalsehoods(condition), i8.Load(b), i8.Load(a)))
-				}(unsafe.Add(to, 2*i8.Bytes), unsafe.Add(flags, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(condition, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i8.Store(dst, i8.Select(i8.LoadFalsehoods(condition), i8.Load(b), i8.Load(a)))
-				}(unsafe.Add(to, 3*i8.Bytes), unsafe.Add(flags, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(condition, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(condition, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			i8.Store(dst, i8.Select(i8.LoadFalsehoods(condition), i8.Load(b), i8.Load(a)))
-		}(unsafe.Add(dst, i*i8.Size), unsafe.Add(condition, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i8.Bytes), unsafe.Add(condition, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
 
 func repeat_i8_plain(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i8.Size
-	for i := range n {
-		copies, to := i8.Splat(*(*i8.Elem)(unsafe.Add(src, i*stride))), unsafe.Add(dst, i*run)
-		i8.Store(to, copies)
-		for at := i8.Bytes; at < run; at += i8.Bytes {
-			i8.Store(unsafe.Add(to, at), copies)
+	for ; n > 0; n-- {
+		copies, to, left := i8.Splat(*(*i8.Elem)(src)), dst, run
+		for ; left > 4*i8.Bytes; to, left = unsafe.Add(to, 4*i8.Bytes), left-4*i8.Bytes {
+			switch {
+			default:
+				{
+					i8.Store(unsafe.Add(to, 0*i8.Bytes), copies)
+				}
+				{
+					i8.Store(unsafe.Add(to, 1*i8.Bytes), copies)
+				}
+				{
+					i8.Store(unsafe.Add(to, 2*i8.Bytes), copies)
+				}
+				{
+					i8.Store(unsafe.Add(to, 3*i8.Bytes), copies)
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if i8.Store(unsafe.Add(to, 0*i8.Bytes), copies); left <= (0+1)*i8.Bytes {
+					break
+				}
+			}
+			{
+				if i8.Store(unsafe.Add(to, 1*i8.Bytes), copies); left <= (1+1)*i8.Bytes {
+					break
+				}
+			}
+			{
+				if i8.Store(unsafe.Add(to, 2*i8.Bytes), copies); left <= (2+1)*i8.Bytes {
+					break
+				}
+			}
+			{
+				if i8.Store(unsafe.Add(to, 3*i8.Bytes), copies); left <= (3+1)*i8.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	i8.Leave()
@@ -71,49 +110,88 @@ func init() {
 }
 
 func where_i16_plain(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		at, flags := i*i16.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i16.Store(dst, i16.Select(i16.LoadFalsehoods(condition), i16.Load(b), i16.Load(a)))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(flags, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(condition, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i16.Store(dst, i16.Select(i16.LoadFalsehoods(condition), i16.Load(b), i16.Load(a)))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(flags, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(condition, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i16.Store(dst, i16.Select(i16.LoadFalsehoods(condition), i16.Load(b), i16.Load(a)))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(flags, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(condition, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i16.Store(dst, i16.Select(i16.LoadFalsehoods(condition), i16.Load(b), i16.Load(a)))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(flags, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(condition, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(condition, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			i16.Store(dst, i16.Select(i16.LoadFalsehoods(condition), i16.Load(b), i16.Load(a)))
-		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(condition, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i16.Bytes), unsafe.Add(condition, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
 
 func repeat_i16_plain(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i16.Size
-	for i := range n {
-		copies, to := i16.Splat(*(*i16.Elem)(unsafe.Add(src, i*stride))), unsafe.Add(dst, i*run)
-		i16.Store(to, copies)
-		for at := i16.Bytes; at < run; at += i16.Bytes {
-			i16.Store(unsafe.Add(to, at), copies)
+	for ; n > 0; n-- {
+		copies, to, left := i16.Splat(*(*i16.Elem)(src)), dst, run
+		for ; left > 4*i16.Bytes; to, left = unsafe.Add(to, 4*i16.Bytes), left-4*i16.Bytes {
+			switch {
+			default:
+				{
+					i16.Store(unsafe.Add(to, 0*i16.Bytes), copies)
+				}
+				{
+					i16.Store(unsafe.Add(to, 1*i16.Bytes), copies)
+				}
+				{
+					i16.Store(unsafe.Add(to, 2*i16.Bytes), copies)
+				}
+				{
+					i16.Store(unsafe.Add(to, 3*i16.Bytes), copies)
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if i16.Store(unsafe.Add(to, 0*i16.Bytes), copies); left <= (0+1)*i16.Bytes {
+					break
+				}
+			}
+			{
+				if i16.Store(unsafe.Add(to, 1*i16.Bytes), copies); left <= (1+1)*i16.Bytes {
+					break
+				}
+			}
+			{
+				if i16.Store(unsafe.Add(to, 2*i16.Bytes), copies); left <= (2+1)*i16.Bytes {
+					break
+				}
+			}
+			{
+				if i16.Store(unsafe.Add(to, 3*i16.Bytes), copies); left <= (3+1)*i16.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	i16.Leave()
@@ -125,49 +203,88 @@ func init() {
 }
 
 func where_i32_plain(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		at, flags := i*i32.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i32.Store(dst, i32.Select(i32.LoadFalsehoods(condition), i32.Load(b), i32.Load(a)))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(flags, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(condition, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i32.Store(dst, i32.Select(i32.LoadFalsehoods(condition), i32.Load(b), i32.Load(a)))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(flags, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(condition, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i32.Store(dst, i32.Select(i32.LoadFalsehoods(condition), i32.Load(b), i32.Load(a)))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(flags, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(condition, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i32.Store(dst, i32.Select(i32.LoadFalsehoods(condition), i32.Load(b), i32.Load(a)))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(flags, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(condition, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(condition, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			i32.Store(dst, i32.Select(i32.LoadFalsehoods(condition), i32.Load(b), i32.Load(a)))
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(condition, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i32.Bytes), unsafe.Add(condition, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
 
 func repeat_i32_plain(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i32.Size
-	for i := range n {
-		copies, to := i32.Splat(*(*i32.Elem)(unsafe.Add(src, i*stride))), unsafe.Add(dst, i*run)
-		i32.Store(to, copies)
-		for at := i32.Bytes; at < run; at += i32.Bytes {
-			i32.Store(unsafe.Add(to, at), copies)
+	for ; n > 0; n-- {
+		copies, to, left := i32.Splat(*(*i32.Elem)(src)), dst, run
+		for ; left > 4*i32.Bytes; to, left = unsafe.Add(to, 4*i32.Bytes), left-4*i32.Bytes {
+			switch {
+			default:
+				{
+					i32.Store(unsafe.Add(to, 0*i32.Bytes), copies)
+				}
+				{
+					i32.Store(unsafe.Add(to, 1*i32.Bytes), copies)
+				}
+				{
+					i32.Store(unsafe.Add(to, 2*i32.Bytes), copies)
+				}
+				{
+					i32.Store(unsafe.Add(to, 3*i32.Bytes), copies)
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if i32.Store(unsafe.Add(to, 0*i32.Bytes), copies); left <= (0+1)*i32.Bytes {
+					break
+				}
+			}
+			{
+				if i32.Store(unsafe.Add(to, 1*i32.Bytes), copies); left <= (1+1)*i32.Bytes {
+					break
+				}
+			}
+			{
+				if i32.Store(unsafe.Add(to, 2*i32.Bytes), copies); left <= (2+1)*i32.Bytes {
+					break
+				}
+			}
+			{
+				if i32.Store(unsafe.Add(to, 3*i32.Bytes), copies); left <= (3+1)*i32.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	i32.Leave()
@@ -179,49 +296,88 @@ func init() {
 }
 
 func where_i64_plain(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		at, flags := i*i64.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i64.Store(dst, i64.Select(i64.LoadFalsehoods(condition), i64.Load(b), i64.Load(a)))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(flags, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(condition, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i64.Store(dst, i64.Select(i64.LoadFalsehoods(condition), i64.Load(b), i64.Load(a)))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(flags, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(condition, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i64.Store(dst, i64.Select(i64.LoadFalsehoods(condition), i64.Load(b), i64.Load(a)))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(flags, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(condition, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, condition, a, b unsafe.Pointer) {
 					i64.Store(dst, i64.Select(i64.LoadFalsehoods(condition), i64.Load(b), i64.Load(a)))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(flags, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(condition, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(condition, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, condition, a, b unsafe.Pointer) {
 			i64.Store(dst, i64.Select(i64.LoadFalsehoods(condition), i64.Load(b), i64.Load(a)))
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(condition, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, i64.Bytes), unsafe.Add(condition, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
 
 func repeat_i64_plain(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * i64.Size
-	for i := range n {
-		copies, to := i64.Splat(*(*i64.Elem)(unsafe.Add(src, i*stride))), unsafe.Add(dst, i*run)
-		i64.Store(to, copies)
-		for at := i64.Bytes; at < run; at += i64.Bytes {
-			i64.Store(unsafe.Add(to, at), copies)
+	for ; n > 0; n-- {
+		copies, to, left := i64.Splat(*(*i64.Elem)(src)), dst, run
+		for ; left > 4*i64.Bytes; to, left = unsafe.Add(to, 4*i64.Bytes), left-4*i64.Bytes {
+			switch {
+			default:
+				{
+					i64.Store(unsafe.Add(to, 0*i64.Bytes), copies)
+				}
+				{
+					i64.Store(unsafe.Add(to, 1*i64.Bytes), copies)
+				}
+				{
+					i64.Store(unsafe.Add(to, 2*i64.Bytes), copies)
+				}
+				{
+					i64.Store(unsafe.Add(to, 3*i64.Bytes), copies)
+				}
+			}
+		}
+		switch {
+		default:
+			{
+				if i64.Store(unsafe.Add(to, 0*i64.Bytes), copies); left <= (0+1)*i64.Bytes {
+					break
+				}
+			}
+			{
+				if i64.Store(unsafe.Add(to, 1*i64.Bytes), copies); left <= (1+1)*i64.Bytes {
+					break
+				}
+			}
+			{
+				if i64.Store(unsafe.Add(to, 2*i64.Bytes), copies); left <= (2+1)*i64.Bytes {
+					break
+				}
+			}
+			{
+				if i64.Store(unsafe.Add(to, 3*i64.Bytes), copies); left <= (3+1)*i64.Bytes {
+					break
+				}
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	i64.Leave()

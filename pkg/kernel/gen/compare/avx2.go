@@ -25,9 +25,8 @@ func init() {
 }
 
 func compare_f32_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -37,7 +36,7 @@ func compare_f32_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -46,7 +45,7 @@ func compare_f32_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -55,7 +54,7 @@ func compare_f32_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -64,18 +63,20 @@ func compare_f32_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Less_avx2 == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -87,9 +88,8 @@ func init() {
 }
 
 func compare_f32_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -99,7 +99,7 @@ func compare_f32_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -108,7 +108,7 @@ func compare_f32_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -117,7 +117,7 @@ func compare_f32_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -126,18 +126,20 @@ func compare_f32_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_LessEqual_avx2 == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -149,9 +151,8 @@ func init() {
 }
 
 func compare_f32_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -161,7 +162,7 @@ func compare_f32_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -170,7 +171,7 @@ func compare_f32_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -179,7 +180,7 @@ func compare_f32_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -188,18 +189,20 @@ func compare_f32_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_Equal_avx2 == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, x.Equal(y))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -211,9 +214,8 @@ func init() {
 }
 
 func compare_f32_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -223,7 +225,7 @@ func compare_f32_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -232,7 +234,7 @@ func compare_f32_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -241,7 +243,7 @@ func compare_f32_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -250,18 +252,20 @@ func compare_f32_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(a)), archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(b))
 			if class_f32_Real_NotEqual_avx2 == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, x.NotEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -273,9 +277,8 @@ func init() {
 }
 
 func compare_f64_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -285,7 +288,7 @@ func compare_f64_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -294,7 +297,7 @@ func compare_f64_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -303,7 +306,7 @@ func compare_f64_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -312,18 +315,20 @@ func compare_f64_Real_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Less_avx2 == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -335,9 +340,8 @@ func init() {
 }
 
 func compare_f64_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -347,7 +351,7 @@ func compare_f64_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -356,7 +360,7 @@ func compare_f64_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -365,7 +369,7 @@ func compare_f64_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -374,18 +378,20 @@ func compare_f64_Real_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_LessEqual_avx2 == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -397,9 +403,8 @@ func init() {
 }
 
 func compare_f64_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -409,7 +414,7 @@ func compare_f64_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -418,7 +423,7 @@ func compare_f64_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -427,7 +432,7 @@ func compare_f64_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -436,18 +441,20 @@ func compare_f64_Real_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_Equal_avx2 == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, x.Equal(y))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -459,9 +466,8 @@ func init() {
 }
 
 func compare_f64_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -471,7 +477,7 @@ func compare_f64_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -480,7 +486,7 @@ func compare_f64_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -489,7 +495,7 @@ func compare_f64_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -498,18 +504,20 @@ func compare_f64_Real_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(a)), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(b))
 			if class_f64_Real_NotEqual_avx2 == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, x.NotEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -521,9 +529,8 @@ func init() {
 }
 
 func compare_i8_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -533,7 +540,7 @@ func compare_i8_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -542,7 +549,7 @@ func compare_i8_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -551,7 +558,7 @@ func compare_i8_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -560,18 +567,20 @@ func compare_i8_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -583,9 +592,8 @@ func init() {
 }
 
 func compare_i8_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -595,7 +603,7 @@ func compare_i8_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -604,7 +612,7 @@ func compare_i8_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -613,7 +621,7 @@ func compare_i8_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -622,18 +630,20 @@ func compare_i8_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -645,9 +655,8 @@ func init() {
 }
 
 func compare_i8_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -657,7 +666,7 @@ func compare_i8_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.Equal(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -666,7 +675,7 @@ func compare_i8_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.Equal(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -675,7 +684,7 @@ func compare_i8_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.Equal(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -684,18 +693,20 @@ func compare_i8_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.Equal(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_Equal_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.Equal(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -707,9 +718,8 @@ func init() {
 }
 
 func compare_i8_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -719,7 +729,7 @@ func compare_i8_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.NotEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -728,7 +738,7 @@ func compare_i8_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.NotEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -737,7 +747,7 @@ func compare_i8_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.NotEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -746,18 +756,20 @@ func compare_i8_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.NotEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Signed_NotEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.NotEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -769,9 +781,8 @@ func init() {
 }
 
 func compare_i16_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -781,7 +792,7 @@ func compare_i16_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -790,7 +801,7 @@ func compare_i16_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -799,7 +810,7 @@ func compare_i16_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -808,18 +819,20 @@ func compare_i16_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			i16.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -831,9 +844,8 @@ func init() {
 }
 
 func compare_i16_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -843,7 +855,7 @@ func compare_i16_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -852,7 +864,7 @@ func compare_i16_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -861,7 +873,7 @@ func compare_i16_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -870,18 +882,20 @@ func compare_i16_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			i16.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -893,9 +907,8 @@ func init() {
 }
 
 func compare_i16_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -905,7 +918,7 @@ func compare_i16_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -914,7 +927,7 @@ func compare_i16_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -923,7 +936,7 @@ func compare_i16_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -932,18 +945,20 @@ func compare_i16_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_Equal_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			i16.StoreTruths(dst, x.Equal(y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -955,9 +970,8 @@ func init() {
 }
 
 func compare_i16_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -967,7 +981,7 @@ func compare_i16_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -976,7 +990,7 @@ func compare_i16_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -985,7 +999,7 @@ func compare_i16_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -994,18 +1008,20 @@ func compare_i16_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Signed_NotEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			i16.StoreTruths(dst, x.NotEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1017,9 +1033,8 @@ func init() {
 }
 
 func compare_i32_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1029,7 +1044,7 @@ func compare_i32_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1038,7 +1053,7 @@ func compare_i32_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1047,7 +1062,7 @@ func compare_i32_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1056,18 +1071,20 @@ func compare_i32_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			i32.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1079,9 +1096,8 @@ func init() {
 }
 
 func compare_i32_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1091,7 +1107,7 @@ func compare_i32_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1100,7 +1116,7 @@ func compare_i32_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1109,7 +1125,7 @@ func compare_i32_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1118,18 +1134,20 @@ func compare_i32_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			i32.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1141,9 +1159,8 @@ func init() {
 }
 
 func compare_i32_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1153,7 +1170,7 @@ func compare_i32_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1162,7 +1179,7 @@ func compare_i32_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1171,7 +1188,7 @@ func compare_i32_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1180,18 +1197,20 @@ func compare_i32_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_Equal_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			i32.StoreTruths(dst, x.Equal(y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1203,9 +1222,8 @@ func init() {
 }
 
 func compare_i32_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1215,7 +1233,7 @@ func compare_i32_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1224,7 +1242,7 @@ func compare_i32_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1233,7 +1251,7 @@ func compare_i32_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1242,18 +1260,20 @@ func compare_i32_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Signed_NotEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			i32.StoreTruths(dst, x.NotEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1265,9 +1285,8 @@ func init() {
 }
 
 func compare_i64_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1277,7 +1296,7 @@ func compare_i64_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1286,7 +1305,7 @@ func compare_i64_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1295,7 +1314,7 @@ func compare_i64_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1304,18 +1323,20 @@ func compare_i64_Signed_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			i64.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1327,9 +1348,8 @@ func init() {
 }
 
 func compare_i64_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1339,7 +1359,7 @@ func compare_i64_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1348,7 +1368,7 @@ func compare_i64_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1357,7 +1377,7 @@ func compare_i64_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1366,18 +1386,20 @@ func compare_i64_Signed_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			i64.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1389,9 +1411,8 @@ func init() {
 }
 
 func compare_i64_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1401,7 +1422,7 @@ func compare_i64_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1410,7 +1431,7 @@ func compare_i64_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1419,7 +1440,7 @@ func compare_i64_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1428,18 +1449,20 @@ func compare_i64_Signed_Equal_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.Equal(y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_Equal_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			i64.StoreTruths(dst, x.Equal(y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1451,9 +1474,8 @@ func init() {
 }
 
 func compare_i64_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1463,7 +1485,7 @@ func compare_i64_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1472,7 +1494,7 @@ func compare_i64_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1481,7 +1503,7 @@ func compare_i64_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1490,18 +1512,20 @@ func compare_i64_Signed_NotEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.NotEqual(y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Signed_NotEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			i64.StoreTruths(dst, x.NotEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1513,9 +1537,8 @@ func init() {
 }
 
 func compare_i8_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1525,7 +1548,7 @@ func compare_i8_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1534,7 +1557,7 @@ func compare_i8_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1543,7 +1566,7 @@ func compare_i8_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1552,18 +1575,20 @@ func compare_i8_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Unsigned_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			y.Greater(x).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1575,9 +1600,8 @@ func init() {
 }
 
 func compare_i8_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1587,7 +1611,7 @@ func compare_i8_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1596,7 +1620,7 @@ func compare_i8_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1605,7 +1629,7 @@ func compare_i8_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1614,18 +1638,20 @@ func compare_i8_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(a)), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(b))
 			if class_i8_Unsigned_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.LessEqual(y).ToInt8x32().Abs().StoreArray((*[i8.Lanes]i8.Elem)(dst))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1637,9 +1663,8 @@ func init() {
 }
 
 func compare_i16_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1649,7 +1674,7 @@ func compare_i16_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1658,7 +1683,7 @@ func compare_i16_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1667,7 +1692,7 @@ func compare_i16_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1676,18 +1701,20 @@ func compare_i16_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Unsigned_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			i16.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1699,9 +1726,8 @@ func init() {
 }
 
 func compare_i16_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1711,7 +1737,7 @@ func compare_i16_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1720,7 +1746,7 @@ func compare_i16_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1729,7 +1755,7 @@ func compare_i16_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1738,18 +1764,20 @@ func compare_i16_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					i16.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(a)), archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(b))
 			if class_i16_Unsigned_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			i16.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1761,9 +1789,8 @@ func init() {
 }
 
 func compare_i32_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1773,7 +1800,7 @@ func compare_i32_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1782,7 +1809,7 @@ func compare_i32_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1791,7 +1818,7 @@ func compare_i32_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1800,18 +1827,20 @@ func compare_i32_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Unsigned_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			i32.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1823,9 +1852,8 @@ func init() {
 }
 
 func compare_i32_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1835,7 +1863,7 @@ func compare_i32_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1844,7 +1872,7 @@ func compare_i32_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1853,7 +1881,7 @@ func compare_i32_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1862,18 +1890,20 @@ func compare_i32_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					i32.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(a)), archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(b))
 			if class_i32_Unsigned_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			i32.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1885,9 +1915,8 @@ func init() {
 }
 
 func compare_i64_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1897,7 +1926,7 @@ func compare_i64_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1906,7 +1935,7 @@ func compare_i64_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1915,7 +1944,7 @@ func compare_i64_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1924,18 +1953,20 @@ func compare_i64_Unsigned_Less_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, y.Greater(x))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Unsigned_Less_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			i64.StoreTruths(dst, y.Greater(x))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1947,9 +1978,8 @@ func init() {
 }
 
 func compare_i64_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1959,7 +1989,7 @@ func compare_i64_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1968,7 +1998,7 @@ func compare_i64_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1977,7 +2007,7 @@ func compare_i64_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1986,18 +2016,20 @@ func compare_i64_Unsigned_LessEqual_avx2(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					i64.StoreTruths(dst, x.LessEqual(y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(a)), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(b))
 			if class_i64_Unsigned_LessEqual_avx2 == dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			i64.StoreTruths(dst, x.LessEqual(y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	archsimd.ClearAVXUpperBits()
 }

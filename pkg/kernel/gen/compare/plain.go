@@ -22,9 +22,8 @@ func init() {
 }
 
 func compare_f32_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -34,7 +33,7 @@ func compare_f32_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Less(x, y))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -43,7 +42,7 @@ func compare_f32_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Less(x, y))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -52,7 +51,7 @@ func compare_f32_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Less(x, y))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -61,18 +60,20 @@ func compare_f32_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Less(x, y))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Less_plain == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, f32.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -84,9 +85,8 @@ func init() {
 }
 
 func compare_f32_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -96,7 +96,7 @@ func compare_f32_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.LessEqual(x, y))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -105,7 +105,7 @@ func compare_f32_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.LessEqual(x, y))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -114,7 +114,7 @@ func compare_f32_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.LessEqual(x, y))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -123,18 +123,20 @@ func compare_f32_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.LessEqual(x, y))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_LessEqual_plain == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, f32.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -146,9 +148,8 @@ func init() {
 }
 
 func compare_f32_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -158,7 +159,7 @@ func compare_f32_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Equal(x, y))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -167,7 +168,7 @@ func compare_f32_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Equal(x, y))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -176,7 +177,7 @@ func compare_f32_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Equal(x, y))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -185,18 +186,20 @@ func compare_f32_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.Equal(x, y))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_Equal_plain == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, f32.Equal(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -208,9 +211,8 @@ func init() {
 }
 
 func compare_f32_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f32.Size&a.Moves), unsafe.Add(b.Data, i*f32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -220,7 +222,7 @@ func compare_f32_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.NotEqual(x, y))
-				}(unsafe.Add(to, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
+				}(unsafe.Add(dst, 0*f32.Lanes), unsafe.Add(x, 0*f32.Bytes), unsafe.Add(y, 0*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -229,7 +231,7 @@ func compare_f32_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.NotEqual(x, y))
-				}(unsafe.Add(to, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
+				}(unsafe.Add(dst, 1*f32.Lanes), unsafe.Add(x, 1*f32.Bytes), unsafe.Add(y, 1*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -238,7 +240,7 @@ func compare_f32_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.NotEqual(x, y))
-				}(unsafe.Add(to, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
+				}(unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(x, 2*f32.Bytes), unsafe.Add(y, 2*f32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -247,18 +249,20 @@ func compare_f32_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
 					f32.StoreTruths(dst, f32.NotEqual(x, y))
-				}(unsafe.Add(to, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
+				}(unsafe.Add(dst, 3*f32.Lanes), unsafe.Add(x, 3*f32.Bytes), unsafe.Add(y, 3*f32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f32.Lanes), unsafe.Add(x, 4*f32.Bytes&a.Moves), unsafe.Add(y, 4*f32.Bytes&b.Moves)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f32.Load(a), f32.Load(b)
 			if class_f32_Real_NotEqual_plain == dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
 			f32.StoreTruths(dst, f32.NotEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f32.Size), b.At(i*f32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f32.Lanes), unsafe.Add(x, f32.Bytes&a.Moves), unsafe.Add(y, f32.Bytes&b.Moves)
 	}
 	f32.Leave()
 }
@@ -270,9 +274,8 @@ func init() {
 }
 
 func compare_f64_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -282,7 +285,7 @@ func compare_f64_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Less(x, y))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -291,7 +294,7 @@ func compare_f64_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Less(x, y))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -300,7 +303,7 @@ func compare_f64_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Less(x, y))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -309,18 +312,20 @@ func compare_f64_Real_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Less(x, y))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Less_plain == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, f64.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -332,9 +337,8 @@ func init() {
 }
 
 func compare_f64_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -344,7 +348,7 @@ func compare_f64_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.LessEqual(x, y))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -353,7 +357,7 @@ func compare_f64_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.LessEqual(x, y))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -362,7 +366,7 @@ func compare_f64_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.LessEqual(x, y))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -371,18 +375,20 @@ func compare_f64_Real_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.LessEqual(x, y))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_LessEqual_plain == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, f64.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -394,9 +400,8 @@ func init() {
 }
 
 func compare_f64_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -406,7 +411,7 @@ func compare_f64_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Equal(x, y))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -415,7 +420,7 @@ func compare_f64_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Equal(x, y))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -424,7 +429,7 @@ func compare_f64_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Equal(x, y))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -433,18 +438,20 @@ func compare_f64_Real_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.Equal(x, y))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_Equal_plain == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, f64.Equal(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -456,9 +463,8 @@ func init() {
 }
 
 func compare_f64_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*f64.Size&a.Moves), unsafe.Add(b.Data, i*f64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -468,7 +474,7 @@ func compare_f64_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.NotEqual(x, y))
-				}(unsafe.Add(to, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
+				}(unsafe.Add(dst, 0*f64.Lanes), unsafe.Add(x, 0*f64.Bytes), unsafe.Add(y, 0*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -477,7 +483,7 @@ func compare_f64_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.NotEqual(x, y))
-				}(unsafe.Add(to, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
+				}(unsafe.Add(dst, 1*f64.Lanes), unsafe.Add(x, 1*f64.Bytes), unsafe.Add(y, 1*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -486,7 +492,7 @@ func compare_f64_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.NotEqual(x, y))
-				}(unsafe.Add(to, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
+				}(unsafe.Add(dst, 2*f64.Lanes), unsafe.Add(x, 2*f64.Bytes), unsafe.Add(y, 2*f64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -495,18 +501,20 @@ func compare_f64_Real_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
 					f64.StoreTruths(dst, f64.NotEqual(x, y))
-				}(unsafe.Add(to, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
+				}(unsafe.Add(dst, 3*f64.Lanes), unsafe.Add(x, 3*f64.Bytes), unsafe.Add(y, 3*f64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(x, 4*f64.Bytes&a.Moves), unsafe.Add(y, 4*f64.Bytes&b.Moves)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := f64.Load(a), f64.Load(b)
 			if class_f64_Real_NotEqual_plain == dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
 			f64.StoreTruths(dst, f64.NotEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*f64.Size), b.At(i*f64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, f64.Lanes), unsafe.Add(x, f64.Bytes&a.Moves), unsafe.Add(y, f64.Bytes&b.Moves)
 	}
 	f64.Leave()
 }
@@ -518,9 +526,8 @@ func init() {
 }
 
 func compare_i8_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -530,7 +537,7 @@ func compare_i8_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -539,7 +546,7 @@ func compare_i8_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -548,7 +555,7 @@ func compare_i8_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -557,18 +564,20 @@ func compare_i8_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Less_plain == dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
 			i8.StoreTruths(dst, i8.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -580,9 +589,8 @@ func init() {
 }
 
 func compare_i8_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -592,7 +600,7 @@ func compare_i8_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -601,7 +609,7 @@ func compare_i8_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -610,7 +618,7 @@ func compare_i8_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -619,18 +627,20 @@ func compare_i8_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_LessEqual_plain == dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
 			i8.StoreTruths(dst, i8.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -642,9 +652,8 @@ func init() {
 }
 
 func compare_i8_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -654,7 +663,7 @@ func compare_i8_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Equal(x, y))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -663,7 +672,7 @@ func compare_i8_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Equal(x, y))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -672,7 +681,7 @@ func compare_i8_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Equal(x, y))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -681,18 +690,20 @@ func compare_i8_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Equal(x, y))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_Equal_plain == dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
 			i8.StoreTruths(dst, i8.Equal(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -704,9 +715,8 @@ func init() {
 }
 
 func compare_i8_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -716,7 +726,7 @@ func compare_i8_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.NotEqual(x, y))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -725,7 +735,7 @@ func compare_i8_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.NotEqual(x, y))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -734,7 +744,7 @@ func compare_i8_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.NotEqual(x, y))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -743,18 +753,20 @@ func compare_i8_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.NotEqual(x, y))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Signed_NotEqual_plain == dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
 			i8.StoreTruths(dst, i8.NotEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -766,9 +778,8 @@ func init() {
 }
 
 func compare_i16_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -778,7 +789,7 @@ func compare_i16_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -787,7 +798,7 @@ func compare_i16_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -796,7 +807,7 @@ func compare_i16_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -805,18 +816,20 @@ func compare_i16_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Less_plain == dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
 			i16.StoreTruths(dst, i16.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -828,9 +841,8 @@ func init() {
 }
 
 func compare_i16_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -840,7 +852,7 @@ func compare_i16_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -849,7 +861,7 @@ func compare_i16_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -858,7 +870,7 @@ func compare_i16_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -867,18 +879,20 @@ func compare_i16_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_LessEqual_plain == dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
 			i16.StoreTruths(dst, i16.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -890,9 +904,8 @@ func init() {
 }
 
 func compare_i16_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -902,7 +915,7 @@ func compare_i16_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Equal(x, y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -911,7 +924,7 @@ func compare_i16_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Equal(x, y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -920,7 +933,7 @@ func compare_i16_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Equal(x, y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -929,18 +942,20 @@ func compare_i16_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Equal(x, y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_Equal_plain == dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
 			i16.StoreTruths(dst, i16.Equal(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -952,9 +967,8 @@ func init() {
 }
 
 func compare_i16_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -964,7 +978,7 @@ func compare_i16_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.NotEqual(x, y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -973,7 +987,7 @@ func compare_i16_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.NotEqual(x, y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -982,7 +996,7 @@ func compare_i16_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.NotEqual(x, y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -991,18 +1005,20 @@ func compare_i16_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.NotEqual(x, y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Signed_NotEqual_plain == dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
 			i16.StoreTruths(dst, i16.NotEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1014,9 +1030,8 @@ func init() {
 }
 
 func compare_i32_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1026,7 +1041,7 @@ func compare_i32_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1035,7 +1050,7 @@ func compare_i32_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1044,7 +1059,7 @@ func compare_i32_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1053,18 +1068,20 @@ func compare_i32_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Less_plain == dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
 			i32.StoreTruths(dst, i32.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -1076,9 +1093,8 @@ func init() {
 }
 
 func compare_i32_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1088,7 +1104,7 @@ func compare_i32_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1097,7 +1113,7 @@ func compare_i32_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1106,7 +1122,7 @@ func compare_i32_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1115,18 +1131,20 @@ func compare_i32_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_LessEqual_plain == dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
 			i32.StoreTruths(dst, i32.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -1138,9 +1156,8 @@ func init() {
 }
 
 func compare_i32_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1150,7 +1167,7 @@ func compare_i32_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Equal(x, y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1159,7 +1176,7 @@ func compare_i32_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Equal(x, y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1168,7 +1185,7 @@ func compare_i32_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Equal(x, y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1177,18 +1194,20 @@ func compare_i32_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Equal(x, y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_Equal_plain == dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
 			i32.StoreTruths(dst, i32.Equal(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -1200,9 +1219,8 @@ func init() {
 }
 
 func compare_i32_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1212,7 +1230,7 @@ func compare_i32_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.NotEqual(x, y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1221,7 +1239,7 @@ func compare_i32_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.NotEqual(x, y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1230,7 +1248,7 @@ func compare_i32_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.NotEqual(x, y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1239,18 +1257,20 @@ func compare_i32_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.NotEqual(x, y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Signed_NotEqual_plain == dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
 			i32.StoreTruths(dst, i32.NotEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -1262,9 +1282,8 @@ func init() {
 }
 
 func compare_i64_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1274,7 +1293,7 @@ func compare_i64_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1283,7 +1302,7 @@ func compare_i64_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1292,7 +1311,7 @@ func compare_i64_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1301,18 +1320,20 @@ func compare_i64_Signed_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Less_plain == dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
 			i64.StoreTruths(dst, i64.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -1324,9 +1345,8 @@ func init() {
 }
 
 func compare_i64_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1336,7 +1356,7 @@ func compare_i64_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1345,7 +1365,7 @@ func compare_i64_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1354,7 +1374,7 @@ func compare_i64_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1363,18 +1383,20 @@ func compare_i64_Signed_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand,
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_LessEqual_plain == dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
 			i64.StoreTruths(dst, i64.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -1386,9 +1408,8 @@ func init() {
 }
 
 func compare_i64_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1398,7 +1419,7 @@ func compare_i64_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Equal(x, y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1407,7 +1428,7 @@ func compare_i64_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Equal(x, y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1416,7 +1437,7 @@ func compare_i64_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Equal(x, y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1425,18 +1446,20 @@ func compare_i64_Signed_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Equal(x, y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_Equal_plain == dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
 			i64.StoreTruths(dst, i64.Equal(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -1448,9 +1471,8 @@ func init() {
 }
 
 func compare_i64_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1460,7 +1482,7 @@ func compare_i64_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.NotEqual(x, y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1469,7 +1491,7 @@ func compare_i64_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.NotEqual(x, y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1478,7 +1500,7 @@ func compare_i64_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.NotEqual(x, y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1487,18 +1509,20 @@ func compare_i64_Signed_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.NotEqual(x, y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Signed_NotEqual_plain == dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
 			i64.StoreTruths(dst, i64.NotEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -1510,9 +1534,8 @@ func init() {
 }
 
 func compare_i8_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1522,7 +1545,7 @@ func compare_i8_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1531,7 +1554,7 @@ func compare_i8_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1540,7 +1563,7 @@ func compare_i8_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1549,18 +1572,20 @@ func compare_i8_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.Less(x, y))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Unsigned_Less_plain == dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
 			i8.StoreTruths(dst, i8.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1572,9 +1597,8 @@ func init() {
 }
 
 func compare_i8_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i8.Lanes <= n; i += 4 * i8.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i8.Size&a.Moves), unsafe.Add(b.Data, i*i8.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
@@ -1584,7 +1608,7 @@ func compare_i8_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
+				}(unsafe.Add(dst, 0*i8.Lanes), unsafe.Add(x, 0*i8.Bytes), unsafe.Add(y, 0*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1593,7 +1617,7 @@ func compare_i8_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
+				}(unsafe.Add(dst, 1*i8.Lanes), unsafe.Add(x, 1*i8.Bytes), unsafe.Add(y, 1*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1602,7 +1626,7 @@ func compare_i8_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
+				}(unsafe.Add(dst, 2*i8.Lanes), unsafe.Add(x, 2*i8.Bytes), unsafe.Add(y, 2*i8.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1611,18 +1635,20 @@ func compare_i8_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
 					i8.StoreTruths(dst, i8.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
+				}(unsafe.Add(dst, 3*i8.Lanes), unsafe.Add(x, 3*i8.Bytes), unsafe.Add(y, 3*i8.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i8.Lanes), unsafe.Add(x, 4*i8.Bytes&a.Moves), unsafe.Add(y, 4*i8.Bytes&b.Moves)
 	}
-	for ; i < n; i += i8.Lanes {
+	for ; n > 0; n -= i8.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i8.Load(a), i8.Load(b)
 			if class_i8_Unsigned_LessEqual_plain == dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
 			i8.StoreTruths(dst, i8.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i8.Size), b.At(i*i8.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i8.Lanes), unsafe.Add(x, i8.Bytes&a.Moves), unsafe.Add(y, i8.Bytes&b.Moves)
 	}
 	i8.Leave()
 }
@@ -1634,9 +1660,8 @@ func init() {
 }
 
 func compare_i16_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1646,7 +1671,7 @@ func compare_i16_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1655,7 +1680,7 @@ func compare_i16_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1664,7 +1689,7 @@ func compare_i16_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1673,18 +1698,20 @@ func compare_i16_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.Less(x, y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Unsigned_Less_plain == dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
 			i16.StoreTruths(dst, i16.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1696,9 +1723,8 @@ func init() {
 }
 
 func compare_i16_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i16.Size&a.Moves), unsafe.Add(b.Data, i*i16.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -1708,7 +1734,7 @@ func compare_i16_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
+				}(unsafe.Add(dst, 0*i16.Lanes), unsafe.Add(x, 0*i16.Bytes), unsafe.Add(y, 0*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1717,7 +1743,7 @@ func compare_i16_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
+				}(unsafe.Add(dst, 1*i16.Lanes), unsafe.Add(x, 1*i16.Bytes), unsafe.Add(y, 1*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1726,7 +1752,7 @@ func compare_i16_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
+				}(unsafe.Add(dst, 2*i16.Lanes), unsafe.Add(x, 2*i16.Bytes), unsafe.Add(y, 2*i16.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1735,18 +1761,20 @@ func compare_i16_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
 					i16.StoreTruths(dst, i16.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
+				}(unsafe.Add(dst, 3*i16.Lanes), unsafe.Add(x, 3*i16.Bytes), unsafe.Add(y, 3*i16.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i16.Lanes), unsafe.Add(x, 4*i16.Bytes&a.Moves), unsafe.Add(y, 4*i16.Bytes&b.Moves)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i16.Load(a), i16.Load(b)
 			if class_i16_Unsigned_LessEqual_plain == dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
 			i16.StoreTruths(dst, i16.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i16.Size), b.At(i*i16.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i16.Lanes), unsafe.Add(x, i16.Bytes&a.Moves), unsafe.Add(y, i16.Bytes&b.Moves)
 	}
 	i16.Leave()
 }
@@ -1758,9 +1786,8 @@ func init() {
 }
 
 func compare_i32_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1770,7 +1797,7 @@ func compare_i32_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1779,7 +1806,7 @@ func compare_i32_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1788,7 +1815,7 @@ func compare_i32_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1797,18 +1824,20 @@ func compare_i32_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.Less(x, y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Unsigned_Less_plain == dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
 			i32.StoreTruths(dst, i32.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -1820,9 +1849,8 @@ func init() {
 }
 
 func compare_i32_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i32.Size&a.Moves), unsafe.Add(b.Data, i*i32.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -1832,7 +1860,7 @@ func compare_i32_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
+				}(unsafe.Add(dst, 0*i32.Lanes), unsafe.Add(x, 0*i32.Bytes), unsafe.Add(y, 0*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1841,7 +1869,7 @@ func compare_i32_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
+				}(unsafe.Add(dst, 1*i32.Lanes), unsafe.Add(x, 1*i32.Bytes), unsafe.Add(y, 1*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1850,7 +1878,7 @@ func compare_i32_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
+				}(unsafe.Add(dst, 2*i32.Lanes), unsafe.Add(x, 2*i32.Bytes), unsafe.Add(y, 2*i32.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1859,18 +1887,20 @@ func compare_i32_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
 					i32.StoreTruths(dst, i32.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
+				}(unsafe.Add(dst, 3*i32.Lanes), unsafe.Add(x, 3*i32.Bytes), unsafe.Add(y, 3*i32.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i32.Lanes), unsafe.Add(x, 4*i32.Bytes&a.Moves), unsafe.Add(y, 4*i32.Bytes&b.Moves)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i32.Load(a), i32.Load(b)
 			if class_i32_Unsigned_LessEqual_plain == dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
 			i32.StoreTruths(dst, i32.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i32.Size), b.At(i*i32.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i32.Lanes), unsafe.Add(x, i32.Bytes&a.Moves), unsafe.Add(y, i32.Bytes&b.Moves)
 	}
 	i32.Leave()
 }
@@ -1882,9 +1912,8 @@ func init() {
 }
 
 func compare_i64_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1894,7 +1923,7 @@ func compare_i64_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1903,7 +1932,7 @@ func compare_i64_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1912,7 +1941,7 @@ func compare_i64_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1921,18 +1950,20 @@ func compare_i64_Unsigned_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.Less(x, y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Unsigned_Less_plain == dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
 			i64.StoreTruths(dst, i64.Less(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }
@@ -1944,9 +1975,8 @@ func init() {
 }
 
 func compare_i64_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*i64.Size&a.Moves), unsafe.Add(b.Data, i*i64.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -1956,7 +1986,7 @@ func compare_i64_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
+				}(unsafe.Add(dst, 0*i64.Lanes), unsafe.Add(x, 0*i64.Bytes), unsafe.Add(y, 0*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1965,7 +1995,7 @@ func compare_i64_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
+				}(unsafe.Add(dst, 1*i64.Lanes), unsafe.Add(x, 1*i64.Bytes), unsafe.Add(y, 1*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1974,7 +2004,7 @@ func compare_i64_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
+				}(unsafe.Add(dst, 2*i64.Lanes), unsafe.Add(x, 2*i64.Bytes), unsafe.Add(y, 2*i64.Bytes))
 			}
 			{
 				func(dst, a, b unsafe.Pointer) {
@@ -1983,18 +2013,20 @@ func compare_i64_Unsigned_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operan
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
 					i64.StoreTruths(dst, i64.LessEqual(x, y))
-				}(unsafe.Add(to, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
+				}(unsafe.Add(dst, 3*i64.Lanes), unsafe.Add(x, 3*i64.Bytes), unsafe.Add(y, 3*i64.Bytes))
 			}
 		}
+		dst, x, y = unsafe.Add(dst, 4*i64.Lanes), unsafe.Add(x, 4*i64.Bytes&a.Moves), unsafe.Add(y, 4*i64.Bytes&b.Moves)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, a, b unsafe.Pointer) {
 			x, y := i64.Load(a), i64.Load(b)
 			if class_i64_Unsigned_LessEqual_plain == dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
 			i64.StoreTruths(dst, i64.LessEqual(x, y))
-		}(unsafe.Add(dst, i), a.At(i*i64.Size), b.At(i*i64.Size))
+		}(dst, x, y)
+		dst, x, y = unsafe.Add(dst, i64.Lanes), unsafe.Add(x, i64.Bytes&a.Moves), unsafe.Add(y, i64.Bytes&b.Moves)
 	}
 	i64.Leave()
 }

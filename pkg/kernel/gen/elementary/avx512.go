@@ -98,36 +98,40 @@ func newExponential_f32_i32_avx512(binary bool) *exponentialBase_f32_i32_avx512 
 }
 
 func exponential_f32_i32_avx512(dst, src unsafe.Pointer, low kernel.Operand, n int, c *exponentialBase_f32_i32_avx512) {
-	last := (n - 1) * f32.Size & -f32.Bytes
-	for i := 0; i <= last; i += ways_f32_i32_avx512 * f32.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f32.Lanes {
+				return f32.Bytes, count * f32.Lanes
+			}
+			return 0, f32.Lanes
+		}(n-i, ways_f32_i32_avx512)
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*f32.Size)
+		lows := low.At(i * f32.Size)
+		i += taken
 		var rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3 f32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				at := min(i+0*f32.Bytes, last)
-				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*apart))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(lows, 0*apart)))
 				rounded_0 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_0.Sub(c.rounding)
 				r_0 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
 			}
 			{
-				at := min(i+1*f32.Bytes, last)
-				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*apart))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(lows, 1*apart)))
 				rounded_1 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_1.Sub(c.rounding)
 				r_1 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
 			}
 			{
-				at := min(i+2*f32.Bytes, last)
-				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*apart))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(lows, 2*apart)))
 				rounded_2 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_2.Sub(c.rounding)
 				r_2 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
 			}
 			{
-				at := min(i+3*f32.Bytes, last)
-				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*apart))), archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(lows, 3*apart)))
 				rounded_3 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_3.Sub(c.rounding)
 				r_3 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
@@ -283,7 +287,7 @@ func exponential_f32_i32_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt32().ShiftAllLeft(uint64(fractionBits_f32_i32_avx512)).Add(c.one.ToBits().BitsToInt32()).ToBits().BitsToFloat32())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f32.Vec{})
 						return limit.IfElse(count.AsInt32x16().AndNot(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16().Greater(c.reach), y)
-					}(y_0, rounded_0.Sub(c.rounding), c)
+					}(y_0, rounded_0.Add(c.rounding.AsInt32x16().Xor(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16()), c)
 				}
 				{
 					y_1 = func(y, count f32.Vec, c *exponentialBase_f32_i32_avx512) f32.Vec {
@@ -293,7 +297,7 @@ func exponential_f32_i32_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt32().ShiftAllLeft(uint64(fractionBits_f32_i32_avx512)).Add(c.one.ToBits().BitsToInt32()).ToBits().BitsToFloat32())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f32.Vec{})
 						return limit.IfElse(count.AsInt32x16().AndNot(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16().Greater(c.reach), y)
-					}(y_1, rounded_1.Sub(c.rounding), c)
+					}(y_1, rounded_1.Add(c.rounding.AsInt32x16().Xor(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16()), c)
 				}
 				{
 					y_2 = func(y, count f32.Vec, c *exponentialBase_f32_i32_avx512) f32.Vec {
@@ -303,7 +307,7 @@ func exponential_f32_i32_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt32().ShiftAllLeft(uint64(fractionBits_f32_i32_avx512)).Add(c.one.ToBits().BitsToInt32()).ToBits().BitsToFloat32())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f32.Vec{})
 						return limit.IfElse(count.AsInt32x16().AndNot(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16().Greater(c.reach), y)
-					}(y_2, rounded_2.Sub(c.rounding), c)
+					}(y_2, rounded_2.Add(c.rounding.AsInt32x16().Xor(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16()), c)
 				}
 				{
 					y_3 = func(y, count f32.Vec, c *exponentialBase_f32_i32_avx512) f32.Vec {
@@ -313,7 +317,7 @@ func exponential_f32_i32_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt32().ShiftAllLeft(uint64(fractionBits_f32_i32_avx512)).Add(c.one.ToBits().BitsToInt32()).ToBits().BitsToFloat32())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f32.Vec{})
 						return limit.IfElse(count.AsInt32x16().AndNot(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16().Greater(c.reach), y)
-					}(y_3, rounded_3.Sub(c.rounding), c)
+					}(y_3, rounded_3.Add(c.rounding.AsInt32x16().Xor(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16()), c)
 				}
 			}
 		} else {
@@ -336,16 +340,16 @@ func exponential_f32_i32_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 		switch {
 		default:
 			{
-				y_0.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+0*f32.Bytes, last))))
+				y_0.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*apart)))
 			}
 			{
-				y_1.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+1*f32.Bytes, last))))
+				y_1.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*apart)))
 			}
 			{
-				y_2.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+2*f32.Bytes, last))))
+				y_2.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*apart)))
 			}
 			{
-				y_3.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+3*f32.Bytes, last))))
+				y_3.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*apart)))
 			}
 		}
 	}
@@ -385,23 +389,30 @@ func newLogarithm_f32_i32_avx512(binary bool) *logarithmBase_f32_i32_avx512 {
 }
 
 func logarithm_f32_i32_avx512(dst, src unsafe.Pointer, n int, c *logarithmBase_f32_i32_avx512) {
-	last := (n - 1) * f32.Size & -f32.Bytes
-	for i := 0; i <= last; i += ways_f32_i32_avx512 * f32.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f32.Lanes {
+				return f32.Bytes, count * f32.Lanes
+			}
+			return 0, f32.Lanes
+		}(n-i, ways_f32_i32_avx512)
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*f32.Size)
+		i += taken
 		var f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3 f32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				y_0 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, min(i+0*f32.Bytes, last))))
+				y_0 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*apart)))
 			}
 			{
-				y_1 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, min(i+1*f32.Bytes, last))))
+				y_1 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*apart)))
 			}
 			{
-				y_2 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, min(i+2*f32.Bytes, last))))
+				y_2 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*apart)))
 			}
 			{
-				y_3 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, min(i+3*f32.Bytes, last))))
+				y_3 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*apart)))
 			}
 		}
 		unusual := func(x f32.Vec, v *interval_f32_i32_avx512) f32.Mask {
@@ -640,16 +651,16 @@ func logarithm_f32_i32_avx512(dst, src unsafe.Pointer, n int, c *logarithmBase_f
 		switch {
 		default:
 			{
-				y_0.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+0*f32.Bytes, last))))
+				y_0.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*apart)))
 			}
 			{
-				y_1.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+1*f32.Bytes, last))))
+				y_1.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*apart)))
 			}
 			{
-				y_2.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+2*f32.Bytes, last))))
+				y_2.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*apart)))
 			}
 			{
-				y_3.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+3*f32.Bytes, last))))
+				y_3.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*apart)))
 			}
 		}
 	}
@@ -789,8 +800,15 @@ func newSine_f32_i32_avx512(quarters int) *sinePhase_f32_i32_avx512 {
 
 func sine_f32_i32_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_avx512) {
 	var given [sineWays_f32_i32_avx512][f32.Lanes]f32.Elem
-	last := (n - 1) * f32.Size & -f32.Bytes
-	for i := 0; i <= last; i += sineWays_f32_i32_avx512 * f32.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f32.Lanes {
+				return f32.Bytes, count * f32.Lanes
+			}
+			return 0, f32.Lanes
+		}(n-i, sineWays_f32_i32_avx512)
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*f32.Size)
+		i += taken
 		var x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1 f32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1
 		var quadrant_0, quadrant_1 i32.Vec
@@ -799,7 +817,7 @@ func sine_f32_i32_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_av
 		switch {
 		default:
 			{
-				x_0 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, min(i+0*f32.Bytes, last))))
+				x_0 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*apart)))
 				size := x_0.AsInt32x16().AndNot(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16()
 				far = far.Or(size.Greater(c.far))
 				rounded := size.MulAdd(c.perQuarter, c.rounding)
@@ -809,7 +827,7 @@ func sine_f32_i32_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_av
 				x_0.StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Pointer(&given[0])))
 			}
 			{
-				x_1 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, min(i+1*f32.Bytes, last))))
+				x_1 = archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*apart)))
 				size := x_1.AsInt32x16().AndNot(*(*archsimd.Int32x16)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x16()
 				far = far.Or(size.Greater(c.far))
 				rounded := size.MulAdd(c.perQuarter, c.rounding)
@@ -866,13 +884,13 @@ func sine_f32_i32_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_av
 				sin_0 = r_0.Add(sin_0.MulAdd(r_0.Mul(z_0), low_0))
 				y := cos_0.MulAdd(z_0, c.one).IfElse(quadrant_0.And(c.bit).Equal(c.bit), sin_0)
 				sign := quadrant_0.ShiftAllLeft(uint64((8*f32.Size - 2))).And(c.signs).Xor(x_0.ToBits().BitsToInt32().And(c.oddSign))
-				y.ToBits().BitsToInt32().Xor(sign).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, min(i+0*f32.Bytes, last))))
+				y.ToBits().BitsToInt32().Xor(sign).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*apart)))
 			}
 			{
 				sin_1 = r_1.Add(sin_1.MulAdd(r_1.Mul(z_1), low_1))
 				y := cos_1.MulAdd(z_1, c.one).IfElse(quadrant_1.And(c.bit).Equal(c.bit), sin_1)
 				sign := quadrant_1.ShiftAllLeft(uint64((8*f32.Size - 2))).And(c.signs).Xor(x_1.ToBits().BitsToInt32().And(c.oddSign))
-				y.ToBits().BitsToInt32().Xor(sign).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, min(i+1*f32.Bytes, last))))
+				y.ToBits().BitsToInt32().Xor(sign).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*apart)))
 			}
 		}
 		if careful {
@@ -880,10 +898,10 @@ func sine_f32_i32_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_av
 			switch {
 			default:
 				{
-					mendFar_f32_i32_avx512((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+0*f32.Bytes, last))), &given[0], c.quarters)
+					mendFar_f32_i32_avx512((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*apart)), &given[0], c.quarters)
 				}
 				{
-					mendFar_f32_i32_avx512((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+1*f32.Bytes, last))), &given[1], c.quarters)
+					mendFar_f32_i32_avx512((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*apart)), &given[1], c.quarters)
 				}
 			}
 		}
@@ -981,36 +999,40 @@ func newExponential_f64_i64_avx512(binary bool) *exponentialBase_f64_i64_avx512 
 }
 
 func exponential_f64_i64_avx512(dst, src unsafe.Pointer, low kernel.Operand, n int, c *exponentialBase_f64_i64_avx512) {
-	last := (n - 1) * f64.Size & -f64.Bytes
-	for i := 0; i <= last; i += ways_f64_i64_avx512 * f64.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f64.Lanes {
+				return f64.Bytes, count * f64.Lanes
+			}
+			return 0, f64.Lanes
+		}(n-i, ways_f64_i64_avx512)
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f64.Size)
+		lows := low.At(i * f64.Size)
+		i += taken
 		var rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3 f64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				at := min(i+0*f64.Bytes, last)
-				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*apart))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(lows, 0*apart)))
 				rounded_0 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_0.Sub(c.rounding)
 				r_0 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
 			}
 			{
-				at := min(i+1*f64.Bytes, last)
-				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*apart))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(lows, 1*apart)))
 				rounded_1 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_1.Sub(c.rounding)
 				r_1 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
 			}
 			{
-				at := min(i+2*f64.Bytes, last)
-				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*apart))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(lows, 2*apart)))
 				rounded_2 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_2.Sub(c.rounding)
 				r_2 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
 			}
 			{
-				at := min(i+3*f64.Bytes, last)
-				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, at))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(low.Data, at&low.Moves)))
+				x, small := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*apart))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(lows, 3*apart)))
 				rounded_3 = x.MulAdd(c.doublings, c.rounding)
 				count := rounded_3.Sub(c.rounding)
 				r_3 = c.step.MulAdd(count, x).Add(count.MulAdd(c.stepLow, small))
@@ -1251,7 +1273,7 @@ func exponential_f64_i64_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt64().ShiftAllLeft(uint64(fractionBits_f64_i64_avx512)).Add(c.one.ToBits().BitsToInt64()).ToBits().BitsToFloat64())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f64.Vec{})
 						return limit.IfElse(count.AsInt64x8().AndNot(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8().Greater(c.reach), y)
-					}(y_0, rounded_0.Sub(c.rounding), c)
+					}(y_0, rounded_0.Add(c.rounding.AsInt64x8().Xor(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8()), c)
 				}
 				{
 					y_1 = func(y, count f64.Vec, c *exponentialBase_f64_i64_avx512) f64.Vec {
@@ -1261,7 +1283,7 @@ func exponential_f64_i64_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt64().ShiftAllLeft(uint64(fractionBits_f64_i64_avx512)).Add(c.one.ToBits().BitsToInt64()).ToBits().BitsToFloat64())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f64.Vec{})
 						return limit.IfElse(count.AsInt64x8().AndNot(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8().Greater(c.reach), y)
-					}(y_1, rounded_1.Sub(c.rounding), c)
+					}(y_1, rounded_1.Add(c.rounding.AsInt64x8().Xor(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8()), c)
 				}
 				{
 					y_2 = func(y, count f64.Vec, c *exponentialBase_f64_i64_avx512) f64.Vec {
@@ -1271,7 +1293,7 @@ func exponential_f64_i64_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt64().ShiftAllLeft(uint64(fractionBits_f64_i64_avx512)).Add(c.one.ToBits().BitsToInt64()).ToBits().BitsToFloat64())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f64.Vec{})
 						return limit.IfElse(count.AsInt64x8().AndNot(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8().Greater(c.reach), y)
-					}(y_2, rounded_2.Sub(c.rounding), c)
+					}(y_2, rounded_2.Add(c.rounding.AsInt64x8().Xor(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8()), c)
 				}
 				{
 					y_3 = func(y, count f64.Vec, c *exponentialBase_f64_i64_avx512) f64.Vec {
@@ -1281,7 +1303,7 @@ func exponential_f64_i64_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 						y = y.Mul(second.ToBits().BitsToInt64().ShiftAllLeft(uint64(fractionBits_f64_i64_avx512)).Add(c.one.ToBits().BitsToInt64()).ToBits().BitsToFloat64())
 						limit := c.infinity.IfElse(count.Greater(c.reach), f64.Vec{})
 						return limit.IfElse(count.AsInt64x8().AndNot(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8().Greater(c.reach), y)
-					}(y_3, rounded_3.Sub(c.rounding), c)
+					}(y_3, rounded_3.Add(c.rounding.AsInt64x8().Xor(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8()), c)
 				}
 			}
 		} else {
@@ -1304,16 +1326,16 @@ func exponential_f64_i64_avx512(dst, src unsafe.Pointer, low kernel.Operand, n i
 		switch {
 		default:
 			{
-				y_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+0*f64.Bytes, last))))
+				y_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*apart)))
 			}
 			{
-				y_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+1*f64.Bytes, last))))
+				y_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*apart)))
 			}
 			{
-				y_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+2*f64.Bytes, last))))
+				y_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*apart)))
 			}
 			{
-				y_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+3*f64.Bytes, last))))
+				y_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*apart)))
 			}
 		}
 	}
@@ -1353,23 +1375,30 @@ func newLogarithm_f64_i64_avx512(binary bool) *logarithmBase_f64_i64_avx512 {
 }
 
 func logarithm_f64_i64_avx512(dst, src unsafe.Pointer, n int, c *logarithmBase_f64_i64_avx512) {
-	last := (n - 1) * f64.Size & -f64.Bytes
-	for i := 0; i <= last; i += ways_f64_i64_avx512 * f64.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f64.Lanes {
+				return f64.Bytes, count * f64.Lanes
+			}
+			return 0, f64.Lanes
+		}(n-i, ways_f64_i64_avx512)
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f64.Size)
+		i += taken
 		var f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3 f64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				y_0 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, min(i+0*f64.Bytes, last))))
+				y_0 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*apart)))
 			}
 			{
-				y_1 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, min(i+1*f64.Bytes, last))))
+				y_1 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*apart)))
 			}
 			{
-				y_2 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, min(i+2*f64.Bytes, last))))
+				y_2 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*apart)))
 			}
 			{
-				y_3 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, min(i+3*f64.Bytes, last))))
+				y_3 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*apart)))
 			}
 		}
 		unusual := func(x f64.Vec, v *interval_f64_i64_avx512) f64.Mask {
@@ -1676,16 +1705,16 @@ func logarithm_f64_i64_avx512(dst, src unsafe.Pointer, n int, c *logarithmBase_f
 		switch {
 		default:
 			{
-				y_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+0*f64.Bytes, last))))
+				y_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*apart)))
 			}
 			{
-				y_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+1*f64.Bytes, last))))
+				y_1.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*apart)))
 			}
 			{
-				y_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+2*f64.Bytes, last))))
+				y_2.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*apart)))
 			}
 			{
-				y_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+3*f64.Bytes, last))))
+				y_3.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*apart)))
 			}
 		}
 	}
@@ -1837,8 +1866,15 @@ func newSine_f64_i64_avx512(quarters int) *sinePhase_f64_i64_avx512 {
 
 func sine_f64_i64_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_avx512) {
 	var given [sineWays_f64_i64_avx512][f64.Lanes]f64.Elem
-	last := (n - 1) * f64.Size & -f64.Bytes
-	for i := 0; i <= last; i += sineWays_f64_i64_avx512 * f64.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f64.Lanes {
+				return f64.Bytes, count * f64.Lanes
+			}
+			return 0, f64.Lanes
+		}(n-i, sineWays_f64_i64_avx512)
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f64.Size)
+		i += taken
 		var x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1 f64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1
 		var quadrant_0, quadrant_1 i64.Vec
@@ -1847,7 +1883,7 @@ func sine_f64_i64_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_av
 		switch {
 		default:
 			{
-				x_0 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, min(i+0*f64.Bytes, last))))
+				x_0 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*apart)))
 				size := x_0.AsInt64x8().AndNot(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8()
 				far = far.Or(size.Greater(c.far))
 				rounded := size.MulAdd(c.perQuarter, c.rounding)
@@ -1857,7 +1893,7 @@ func sine_f64_i64_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_av
 				x_0.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Pointer(&given[0])))
 			}
 			{
-				x_1 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, min(i+1*f64.Bytes, last))))
+				x_1 = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*apart)))
 				size := x_1.AsInt64x8().AndNot(*(*archsimd.Int64x8)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x8()
 				far = far.Or(size.Greater(c.far))
 				rounded := size.MulAdd(c.perQuarter, c.rounding)
@@ -1953,13 +1989,13 @@ func sine_f64_i64_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_av
 				sin_0 = r_0.Add(sin_0.MulAdd(r_0.Mul(z_0), low_0))
 				y := cos_0.MulAdd(z_0, c.one).IfElse(quadrant_0.And(c.bit).Equal(c.bit), sin_0)
 				sign := quadrant_0.ShiftAllLeft(uint64((8*f64.Size - 2))).And(c.signs).Xor(x_0.ToBits().BitsToInt64().And(c.oddSign))
-				y.ToBits().BitsToInt64().Xor(sign).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, min(i+0*f64.Bytes, last))))
+				y.ToBits().BitsToInt64().Xor(sign).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*apart)))
 			}
 			{
 				sin_1 = r_1.Add(sin_1.MulAdd(r_1.Mul(z_1), low_1))
 				y := cos_1.MulAdd(z_1, c.one).IfElse(quadrant_1.And(c.bit).Equal(c.bit), sin_1)
 				sign := quadrant_1.ShiftAllLeft(uint64((8*f64.Size - 2))).And(c.signs).Xor(x_1.ToBits().BitsToInt64().And(c.oddSign))
-				y.ToBits().BitsToInt64().Xor(sign).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, min(i+1*f64.Bytes, last))))
+				y.ToBits().BitsToInt64().Xor(sign).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*apart)))
 			}
 		}
 		if careful {
@@ -1967,10 +2003,10 @@ func sine_f64_i64_avx512(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_av
 			switch {
 			default:
 				{
-					mendFar_f64_i64_avx512((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+0*f64.Bytes, last))), &given[0], c.quarters)
+					mendFar_f64_i64_avx512((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*apart)), &given[0], c.quarters)
 				}
 				{
-					mendFar_f64_i64_avx512((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+1*f64.Bytes, last))), &given[1], c.quarters)
+					mendFar_f64_i64_avx512((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*apart)), &given[1], c.quarters)
 				}
 			}
 		}

@@ -95,36 +95,40 @@ func newExponential_f32_i32_plain(binary bool) *exponentialBase_f32_i32_plain {
 }
 
 func exponential_f32_i32_plain(dst, src unsafe.Pointer, low kernel.Operand, n int, c *exponentialBase_f32_i32_plain) {
-	last := (n - 1) * f32.Size & -f32.Bytes
-	for i := 0; i <= last; i += ways_f32_i32_plain * f32.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f32.Lanes {
+				return f32.Bytes, count * f32.Lanes
+			}
+			return 0, f32.Lanes
+		}(n-i, ways_f32_i32_plain)
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*f32.Size)
+		lows := low.At(i * f32.Size)
+		i += taken
 		var rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3 f32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				at := min(i+0*f32.Bytes, last)
-				x, small := f32.Load(unsafe.Add(src, at)), f32.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f32.Load(unsafe.Add(from, 0*apart)), f32.Load(unsafe.Add(lows, 0*apart))
 				rounded_0 = f32.MulAdd(x, c.doublings, c.rounding)
 				count := f32.Sub(rounded_0, c.rounding)
 				r_0 = f32.Add(f32.MulAdd(c.step, count, x), f32.MulAdd(count, c.stepLow, small))
 			}
 			{
-				at := min(i+1*f32.Bytes, last)
-				x, small := f32.Load(unsafe.Add(src, at)), f32.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f32.Load(unsafe.Add(from, 1*apart)), f32.Load(unsafe.Add(lows, 1*apart))
 				rounded_1 = f32.MulAdd(x, c.doublings, c.rounding)
 				count := f32.Sub(rounded_1, c.rounding)
 				r_1 = f32.Add(f32.MulAdd(c.step, count, x), f32.MulAdd(count, c.stepLow, small))
 			}
 			{
-				at := min(i+2*f32.Bytes, last)
-				x, small := f32.Load(unsafe.Add(src, at)), f32.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f32.Load(unsafe.Add(from, 2*apart)), f32.Load(unsafe.Add(lows, 2*apart))
 				rounded_2 = f32.MulAdd(x, c.doublings, c.rounding)
 				count := f32.Sub(rounded_2, c.rounding)
 				r_2 = f32.Add(f32.MulAdd(c.step, count, x), f32.MulAdd(count, c.stepLow, small))
 			}
 			{
-				at := min(i+3*f32.Bytes, last)
-				x, small := f32.Load(unsafe.Add(src, at)), f32.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f32.Load(unsafe.Add(from, 3*apart)), f32.Load(unsafe.Add(lows, 3*apart))
 				rounded_3 = f32.MulAdd(x, c.doublings, c.rounding)
 				count := f32.Sub(rounded_3, c.rounding)
 				r_3 = f32.Add(f32.MulAdd(c.step, count, x), f32.MulAdd(count, c.stepLow, small))
@@ -280,7 +284,7 @@ func exponential_f32_i32_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f32.Mul(y, f32.FromBits(i32.Add(i32.ShiftLeft(f32.ToBits(second), fractionBits_f32_i32_plain), f32.ToBits(c.one))))
 						limit := f32.Keep(f32.Greater(count, c.reach), c.infinity)
 						return f32.Select(f32.Greater(f32.Abs(count), c.reach), limit, y)
-					}(y_0, f32.Sub(rounded_0, c.rounding), c)
+					}(y_0, f32.Add(rounded_0, f32.Negative(c.rounding)), c)
 				}
 				{
 					y_1 = func(y, count f32.Vec, c *exponentialBase_f32_i32_plain) f32.Vec {
@@ -290,7 +294,7 @@ func exponential_f32_i32_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f32.Mul(y, f32.FromBits(i32.Add(i32.ShiftLeft(f32.ToBits(second), fractionBits_f32_i32_plain), f32.ToBits(c.one))))
 						limit := f32.Keep(f32.Greater(count, c.reach), c.infinity)
 						return f32.Select(f32.Greater(f32.Abs(count), c.reach), limit, y)
-					}(y_1, f32.Sub(rounded_1, c.rounding), c)
+					}(y_1, f32.Add(rounded_1, f32.Negative(c.rounding)), c)
 				}
 				{
 					y_2 = func(y, count f32.Vec, c *exponentialBase_f32_i32_plain) f32.Vec {
@@ -300,7 +304,7 @@ func exponential_f32_i32_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f32.Mul(y, f32.FromBits(i32.Add(i32.ShiftLeft(f32.ToBits(second), fractionBits_f32_i32_plain), f32.ToBits(c.one))))
 						limit := f32.Keep(f32.Greater(count, c.reach), c.infinity)
 						return f32.Select(f32.Greater(f32.Abs(count), c.reach), limit, y)
-					}(y_2, f32.Sub(rounded_2, c.rounding), c)
+					}(y_2, f32.Add(rounded_2, f32.Negative(c.rounding)), c)
 				}
 				{
 					y_3 = func(y, count f32.Vec, c *exponentialBase_f32_i32_plain) f32.Vec {
@@ -310,7 +314,7 @@ func exponential_f32_i32_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f32.Mul(y, f32.FromBits(i32.Add(i32.ShiftLeft(f32.ToBits(second), fractionBits_f32_i32_plain), f32.ToBits(c.one))))
 						limit := f32.Keep(f32.Greater(count, c.reach), c.infinity)
 						return f32.Select(f32.Greater(f32.Abs(count), c.reach), limit, y)
-					}(y_3, f32.Sub(rounded_3, c.rounding), c)
+					}(y_3, f32.Add(rounded_3, f32.Negative(c.rounding)), c)
 				}
 			}
 		} else {
@@ -333,16 +337,16 @@ func exponential_f32_i32_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 		switch {
 		default:
 			{
-				f32.Store(unsafe.Add(dst, min(i+0*f32.Bytes, last)), y_0)
+				f32.Store(unsafe.Add(to, 0*apart), y_0)
 			}
 			{
-				f32.Store(unsafe.Add(dst, min(i+1*f32.Bytes, last)), y_1)
+				f32.Store(unsafe.Add(to, 1*apart), y_1)
 			}
 			{
-				f32.Store(unsafe.Add(dst, min(i+2*f32.Bytes, last)), y_2)
+				f32.Store(unsafe.Add(to, 2*apart), y_2)
 			}
 			{
-				f32.Store(unsafe.Add(dst, min(i+3*f32.Bytes, last)), y_3)
+				f32.Store(unsafe.Add(to, 3*apart), y_3)
 			}
 		}
 	}
@@ -382,23 +386,30 @@ func newLogarithm_f32_i32_plain(binary bool) *logarithmBase_f32_i32_plain {
 }
 
 func logarithm_f32_i32_plain(dst, src unsafe.Pointer, n int, c *logarithmBase_f32_i32_plain) {
-	last := (n - 1) * f32.Size & -f32.Bytes
-	for i := 0; i <= last; i += ways_f32_i32_plain * f32.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f32.Lanes {
+				return f32.Bytes, count * f32.Lanes
+			}
+			return 0, f32.Lanes
+		}(n-i, ways_f32_i32_plain)
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*f32.Size)
+		i += taken
 		var f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3 f32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				y_0 = f32.Load(unsafe.Add(src, min(i+0*f32.Bytes, last)))
+				y_0 = f32.Load(unsafe.Add(from, 0*apart))
 			}
 			{
-				y_1 = f32.Load(unsafe.Add(src, min(i+1*f32.Bytes, last)))
+				y_1 = f32.Load(unsafe.Add(from, 1*apart))
 			}
 			{
-				y_2 = f32.Load(unsafe.Add(src, min(i+2*f32.Bytes, last)))
+				y_2 = f32.Load(unsafe.Add(from, 2*apart))
 			}
 			{
-				y_3 = f32.Load(unsafe.Add(src, min(i+3*f32.Bytes, last)))
+				y_3 = f32.Load(unsafe.Add(from, 3*apart))
 			}
 		}
 		unusual := func(x f32.Vec, v *interval_f32_i32_plain) f32.Mask {
@@ -637,16 +648,16 @@ func logarithm_f32_i32_plain(dst, src unsafe.Pointer, n int, c *logarithmBase_f3
 		switch {
 		default:
 			{
-				f32.Store(unsafe.Add(dst, min(i+0*f32.Bytes, last)), y_0)
+				f32.Store(unsafe.Add(to, 0*apart), y_0)
 			}
 			{
-				f32.Store(unsafe.Add(dst, min(i+1*f32.Bytes, last)), y_1)
+				f32.Store(unsafe.Add(to, 1*apart), y_1)
 			}
 			{
-				f32.Store(unsafe.Add(dst, min(i+2*f32.Bytes, last)), y_2)
+				f32.Store(unsafe.Add(to, 2*apart), y_2)
 			}
 			{
-				f32.Store(unsafe.Add(dst, min(i+3*f32.Bytes, last)), y_3)
+				f32.Store(unsafe.Add(to, 3*apart), y_3)
 			}
 		}
 	}
@@ -786,8 +797,15 @@ func newSine_f32_i32_plain(quarters int) *sinePhase_f32_i32_plain {
 
 func sine_f32_i32_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_plain) {
 	var given [sineWays_f32_i32_plain][f32.Lanes]f32.Elem
-	last := (n - 1) * f32.Size & -f32.Bytes
-	for i := 0; i <= last; i += sineWays_f32_i32_plain * f32.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f32.Lanes {
+				return f32.Bytes, count * f32.Lanes
+			}
+			return 0, f32.Lanes
+		}(n-i, sineWays_f32_i32_plain)
+		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*f32.Size)
+		i += taken
 		var x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1 f32.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1
 		var quadrant_0, quadrant_1 i32.Vec
@@ -796,7 +814,7 @@ func sine_f32_i32_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_pla
 		switch {
 		default:
 			{
-				x_0 = f32.Load(unsafe.Add(src, min(i+0*f32.Bytes, last)))
+				x_0 = f32.Load(unsafe.Add(from, 0*apart))
 				size := f32.Abs(x_0)
 				far = f32.Either(far, f32.Greater(size, c.far))
 				rounded := f32.MulAdd(size, c.perQuarter, c.rounding)
@@ -806,7 +824,7 @@ func sine_f32_i32_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_pla
 				f32.Store(unsafe.Pointer(&given[0]), x_0)
 			}
 			{
-				x_1 = f32.Load(unsafe.Add(src, min(i+1*f32.Bytes, last)))
+				x_1 = f32.Load(unsafe.Add(from, 1*apart))
 				size := f32.Abs(x_1)
 				far = f32.Either(far, f32.Greater(size, c.far))
 				rounded := f32.MulAdd(size, c.perQuarter, c.rounding)
@@ -863,13 +881,13 @@ func sine_f32_i32_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_pla
 				sin_0 = f32.Add(r_0, f32.MulAdd(sin_0, f32.Mul(r_0, z_0), low_0))
 				y := f32.Select(i32.Equal(i32.And(quadrant_0, c.bit), c.bit), f32.MulAdd(cos_0, z_0, c.one), sin_0)
 				sign := i32.Xor(i32.And(i32.ShiftLeft(quadrant_0, 8*f32.Size-2), c.signs), i32.And(f32.ToBits(x_0), c.oddSign))
-				i32.Store(unsafe.Add(dst, min(i+0*f32.Bytes, last)), i32.Xor(f32.ToBits(y), sign))
+				i32.Store(unsafe.Add(to, 0*apart), i32.Xor(f32.ToBits(y), sign))
 			}
 			{
 				sin_1 = f32.Add(r_1, f32.MulAdd(sin_1, f32.Mul(r_1, z_1), low_1))
 				y := f32.Select(i32.Equal(i32.And(quadrant_1, c.bit), c.bit), f32.MulAdd(cos_1, z_1, c.one), sin_1)
 				sign := i32.Xor(i32.And(i32.ShiftLeft(quadrant_1, 8*f32.Size-2), c.signs), i32.And(f32.ToBits(x_1), c.oddSign))
-				i32.Store(unsafe.Add(dst, min(i+1*f32.Bytes, last)), i32.Xor(f32.ToBits(y), sign))
+				i32.Store(unsafe.Add(to, 1*apart), i32.Xor(f32.ToBits(y), sign))
 			}
 		}
 		if careful {
@@ -877,10 +895,10 @@ func sine_f32_i32_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f32_i32_pla
 			switch {
 			default:
 				{
-					mendFar_f32_i32_plain((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+0*f32.Bytes, last))), &given[0], c.quarters)
+					mendFar_f32_i32_plain((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*apart)), &given[0], c.quarters)
 				}
 				{
-					mendFar_f32_i32_plain((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, min(i+1*f32.Bytes, last))), &given[1], c.quarters)
+					mendFar_f32_i32_plain((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*apart)), &given[1], c.quarters)
 				}
 			}
 		}
@@ -978,36 +996,40 @@ func newExponential_f64_i64_plain(binary bool) *exponentialBase_f64_i64_plain {
 }
 
 func exponential_f64_i64_plain(dst, src unsafe.Pointer, low kernel.Operand, n int, c *exponentialBase_f64_i64_plain) {
-	last := (n - 1) * f64.Size & -f64.Bytes
-	for i := 0; i <= last; i += ways_f64_i64_plain * f64.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f64.Lanes {
+				return f64.Bytes, count * f64.Lanes
+			}
+			return 0, f64.Lanes
+		}(n-i, ways_f64_i64_plain)
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f64.Size)
+		lows := low.At(i * f64.Size)
+		i += taken
 		var rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3 f64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = rounded_0, rounded_1, rounded_2, rounded_3, r_0, r_1, r_2, r_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				at := min(i+0*f64.Bytes, last)
-				x, small := f64.Load(unsafe.Add(src, at)), f64.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f64.Load(unsafe.Add(from, 0*apart)), f64.Load(unsafe.Add(lows, 0*apart))
 				rounded_0 = f64.MulAdd(x, c.doublings, c.rounding)
 				count := f64.Sub(rounded_0, c.rounding)
 				r_0 = f64.Add(f64.MulAdd(c.step, count, x), f64.MulAdd(count, c.stepLow, small))
 			}
 			{
-				at := min(i+1*f64.Bytes, last)
-				x, small := f64.Load(unsafe.Add(src, at)), f64.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f64.Load(unsafe.Add(from, 1*apart)), f64.Load(unsafe.Add(lows, 1*apart))
 				rounded_1 = f64.MulAdd(x, c.doublings, c.rounding)
 				count := f64.Sub(rounded_1, c.rounding)
 				r_1 = f64.Add(f64.MulAdd(c.step, count, x), f64.MulAdd(count, c.stepLow, small))
 			}
 			{
-				at := min(i+2*f64.Bytes, last)
-				x, small := f64.Load(unsafe.Add(src, at)), f64.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f64.Load(unsafe.Add(from, 2*apart)), f64.Load(unsafe.Add(lows, 2*apart))
 				rounded_2 = f64.MulAdd(x, c.doublings, c.rounding)
 				count := f64.Sub(rounded_2, c.rounding)
 				r_2 = f64.Add(f64.MulAdd(c.step, count, x), f64.MulAdd(count, c.stepLow, small))
 			}
 			{
-				at := min(i+3*f64.Bytes, last)
-				x, small := f64.Load(unsafe.Add(src, at)), f64.Load(unsafe.Add(low.Data, at&low.Moves))
+				x, small := f64.Load(unsafe.Add(from, 3*apart)), f64.Load(unsafe.Add(lows, 3*apart))
 				rounded_3 = f64.MulAdd(x, c.doublings, c.rounding)
 				count := f64.Sub(rounded_3, c.rounding)
 				r_3 = f64.Add(f64.MulAdd(c.step, count, x), f64.MulAdd(count, c.stepLow, small))
@@ -1248,7 +1270,7 @@ func exponential_f64_i64_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f64.Mul(y, f64.FromBits(i64.Add(i64.ShiftLeft(f64.ToBits(second), fractionBits_f64_i64_plain), f64.ToBits(c.one))))
 						limit := f64.Keep(f64.Greater(count, c.reach), c.infinity)
 						return f64.Select(f64.Greater(f64.Abs(count), c.reach), limit, y)
-					}(y_0, f64.Sub(rounded_0, c.rounding), c)
+					}(y_0, f64.Add(rounded_0, f64.Negative(c.rounding)), c)
 				}
 				{
 					y_1 = func(y, count f64.Vec, c *exponentialBase_f64_i64_plain) f64.Vec {
@@ -1258,7 +1280,7 @@ func exponential_f64_i64_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f64.Mul(y, f64.FromBits(i64.Add(i64.ShiftLeft(f64.ToBits(second), fractionBits_f64_i64_plain), f64.ToBits(c.one))))
 						limit := f64.Keep(f64.Greater(count, c.reach), c.infinity)
 						return f64.Select(f64.Greater(f64.Abs(count), c.reach), limit, y)
-					}(y_1, f64.Sub(rounded_1, c.rounding), c)
+					}(y_1, f64.Add(rounded_1, f64.Negative(c.rounding)), c)
 				}
 				{
 					y_2 = func(y, count f64.Vec, c *exponentialBase_f64_i64_plain) f64.Vec {
@@ -1268,7 +1290,7 @@ func exponential_f64_i64_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f64.Mul(y, f64.FromBits(i64.Add(i64.ShiftLeft(f64.ToBits(second), fractionBits_f64_i64_plain), f64.ToBits(c.one))))
 						limit := f64.Keep(f64.Greater(count, c.reach), c.infinity)
 						return f64.Select(f64.Greater(f64.Abs(count), c.reach), limit, y)
-					}(y_2, f64.Sub(rounded_2, c.rounding), c)
+					}(y_2, f64.Add(rounded_2, f64.Negative(c.rounding)), c)
 				}
 				{
 					y_3 = func(y, count f64.Vec, c *exponentialBase_f64_i64_plain) f64.Vec {
@@ -1278,7 +1300,7 @@ func exponential_f64_i64_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 						y = f64.Mul(y, f64.FromBits(i64.Add(i64.ShiftLeft(f64.ToBits(second), fractionBits_f64_i64_plain), f64.ToBits(c.one))))
 						limit := f64.Keep(f64.Greater(count, c.reach), c.infinity)
 						return f64.Select(f64.Greater(f64.Abs(count), c.reach), limit, y)
-					}(y_3, f64.Sub(rounded_3, c.rounding), c)
+					}(y_3, f64.Add(rounded_3, f64.Negative(c.rounding)), c)
 				}
 			}
 		} else {
@@ -1301,16 +1323,16 @@ func exponential_f64_i64_plain(dst, src unsafe.Pointer, low kernel.Operand, n in
 		switch {
 		default:
 			{
-				f64.Store(unsafe.Add(dst, min(i+0*f64.Bytes, last)), y_0)
+				f64.Store(unsafe.Add(to, 0*apart), y_0)
 			}
 			{
-				f64.Store(unsafe.Add(dst, min(i+1*f64.Bytes, last)), y_1)
+				f64.Store(unsafe.Add(to, 1*apart), y_1)
 			}
 			{
-				f64.Store(unsafe.Add(dst, min(i+2*f64.Bytes, last)), y_2)
+				f64.Store(unsafe.Add(to, 2*apart), y_2)
 			}
 			{
-				f64.Store(unsafe.Add(dst, min(i+3*f64.Bytes, last)), y_3)
+				f64.Store(unsafe.Add(to, 3*apart), y_3)
 			}
 		}
 	}
@@ -1350,23 +1372,30 @@ func newLogarithm_f64_i64_plain(binary bool) *logarithmBase_f64_i64_plain {
 }
 
 func logarithm_f64_i64_plain(dst, src unsafe.Pointer, n int, c *logarithmBase_f64_i64_plain) {
-	last := (n - 1) * f64.Size & -f64.Bytes
-	for i := 0; i <= last; i += ways_f64_i64_plain * f64.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f64.Lanes {
+				return f64.Bytes, count * f64.Lanes
+			}
+			return 0, f64.Lanes
+		}(n-i, ways_f64_i64_plain)
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f64.Size)
+		i += taken
 		var f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3 f64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _ = f_0, f_1, f_2, f_3, e_0, e_1, e_2, e_3, s_0, s_1, s_2, s_3, z_0, z_1, z_2, z_3, y_0, y_1, y_2, y_3
 		switch {
 		default:
 			{
-				y_0 = f64.Load(unsafe.Add(src, min(i+0*f64.Bytes, last)))
+				y_0 = f64.Load(unsafe.Add(from, 0*apart))
 			}
 			{
-				y_1 = f64.Load(unsafe.Add(src, min(i+1*f64.Bytes, last)))
+				y_1 = f64.Load(unsafe.Add(from, 1*apart))
 			}
 			{
-				y_2 = f64.Load(unsafe.Add(src, min(i+2*f64.Bytes, last)))
+				y_2 = f64.Load(unsafe.Add(from, 2*apart))
 			}
 			{
-				y_3 = f64.Load(unsafe.Add(src, min(i+3*f64.Bytes, last)))
+				y_3 = f64.Load(unsafe.Add(from, 3*apart))
 			}
 		}
 		unusual := func(x f64.Vec, v *interval_f64_i64_plain) f64.Mask {
@@ -1673,16 +1702,16 @@ func logarithm_f64_i64_plain(dst, src unsafe.Pointer, n int, c *logarithmBase_f6
 		switch {
 		default:
 			{
-				f64.Store(unsafe.Add(dst, min(i+0*f64.Bytes, last)), y_0)
+				f64.Store(unsafe.Add(to, 0*apart), y_0)
 			}
 			{
-				f64.Store(unsafe.Add(dst, min(i+1*f64.Bytes, last)), y_1)
+				f64.Store(unsafe.Add(to, 1*apart), y_1)
 			}
 			{
-				f64.Store(unsafe.Add(dst, min(i+2*f64.Bytes, last)), y_2)
+				f64.Store(unsafe.Add(to, 2*apart), y_2)
 			}
 			{
-				f64.Store(unsafe.Add(dst, min(i+3*f64.Bytes, last)), y_3)
+				f64.Store(unsafe.Add(to, 3*apart), y_3)
 			}
 		}
 	}
@@ -1834,8 +1863,15 @@ func newSine_f64_i64_plain(quarters int) *sinePhase_f64_i64_plain {
 
 func sine_f64_i64_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_plain) {
 	var given [sineWays_f64_i64_plain][f64.Lanes]f64.Elem
-	last := (n - 1) * f64.Size & -f64.Bytes
-	for i := 0; i <= last; i += sineWays_f64_i64_plain * f64.Bytes {
+	for i := 0; i < n; {
+		apart, taken := func(n, count int) (apart, taken int) {
+			if n > (count-1)*f64.Lanes {
+				return f64.Bytes, count * f64.Lanes
+			}
+			return 0, f64.Lanes
+		}(n-i, sineWays_f64_i64_plain)
+		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f64.Size)
+		i += taken
 		var x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1 f64.Vec
 		_, _, _, _, _, _, _, _, _, _, _, _ = x_0, x_1, r_0, r_1, low_0, low_1, z_0, z_1, sin_0, sin_1, cos_0, cos_1
 		var quadrant_0, quadrant_1 i64.Vec
@@ -1844,7 +1880,7 @@ func sine_f64_i64_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_pla
 		switch {
 		default:
 			{
-				x_0 = f64.Load(unsafe.Add(src, min(i+0*f64.Bytes, last)))
+				x_0 = f64.Load(unsafe.Add(from, 0*apart))
 				size := f64.Abs(x_0)
 				far = f64.Either(far, f64.Greater(size, c.far))
 				rounded := f64.MulAdd(size, c.perQuarter, c.rounding)
@@ -1854,7 +1890,7 @@ func sine_f64_i64_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_pla
 				f64.Store(unsafe.Pointer(&given[0]), x_0)
 			}
 			{
-				x_1 = f64.Load(unsafe.Add(src, min(i+1*f64.Bytes, last)))
+				x_1 = f64.Load(unsafe.Add(from, 1*apart))
 				size := f64.Abs(x_1)
 				far = f64.Either(far, f64.Greater(size, c.far))
 				rounded := f64.MulAdd(size, c.perQuarter, c.rounding)
@@ -1950,13 +1986,13 @@ func sine_f64_i64_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_pla
 				sin_0 = f64.Add(r_0, f64.MulAdd(sin_0, f64.Mul(r_0, z_0), low_0))
 				y := f64.Select(i64.Equal(i64.And(quadrant_0, c.bit), c.bit), f64.MulAdd(cos_0, z_0, c.one), sin_0)
 				sign := i64.Xor(i64.And(i64.ShiftLeft(quadrant_0, 8*f64.Size-2), c.signs), i64.And(f64.ToBits(x_0), c.oddSign))
-				i64.Store(unsafe.Add(dst, min(i+0*f64.Bytes, last)), i64.Xor(f64.ToBits(y), sign))
+				i64.Store(unsafe.Add(to, 0*apart), i64.Xor(f64.ToBits(y), sign))
 			}
 			{
 				sin_1 = f64.Add(r_1, f64.MulAdd(sin_1, f64.Mul(r_1, z_1), low_1))
 				y := f64.Select(i64.Equal(i64.And(quadrant_1, c.bit), c.bit), f64.MulAdd(cos_1, z_1, c.one), sin_1)
 				sign := i64.Xor(i64.And(i64.ShiftLeft(quadrant_1, 8*f64.Size-2), c.signs), i64.And(f64.ToBits(x_1), c.oddSign))
-				i64.Store(unsafe.Add(dst, min(i+1*f64.Bytes, last)), i64.Xor(f64.ToBits(y), sign))
+				i64.Store(unsafe.Add(to, 1*apart), i64.Xor(f64.ToBits(y), sign))
 			}
 		}
 		if careful {
@@ -1964,10 +2000,10 @@ func sine_f64_i64_plain(dst, src unsafe.Pointer, n int, c *sinePhase_f64_i64_pla
 			switch {
 			default:
 				{
-					mendFar_f64_i64_plain((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+0*f64.Bytes, last))), &given[0], c.quarters)
+					mendFar_f64_i64_plain((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*apart)), &given[0], c.quarters)
 				}
 				{
-					mendFar_f64_i64_plain((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, min(i+1*f64.Bytes, last))), &given[1], c.quarters)
+					mendFar_f64_i64_plain((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*apart)), &given[1], c.quarters)
 				}
 			}
 		}

@@ -29,8 +29,27 @@ func init() {
 const carrier_f64_plain = 0x1.8p52
 
 func narrow_f64_plain(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += f64.Lanes {
-		f32.StoreReal(unsafe.Add(dst, 4*i), f64.Load(unsafe.Add(src, 8*i)))
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
+		switch {
+		default:
+			{
+				f32.StoreReal(unsafe.Add(dst, 0*4*f64.Lanes), f64.Load(unsafe.Add(src, 0*f64.Bytes)))
+			}
+			{
+				f32.StoreReal(unsafe.Add(dst, 1*4*f64.Lanes), f64.Load(unsafe.Add(src, 1*f64.Bytes)))
+			}
+			{
+				f32.StoreReal(unsafe.Add(dst, 2*4*f64.Lanes), f64.Load(unsafe.Add(src, 2*f64.Bytes)))
+			}
+			{
+				f32.StoreReal(unsafe.Add(dst, 3*4*f64.Lanes), f64.Load(unsafe.Add(src, 3*f64.Bytes)))
+			}
+		}
+		dst, src = unsafe.Add(dst, 16*f64.Lanes), unsafe.Add(src, 4*f64.Bytes)
+	}
+	for ; n > 0; n -= f64.Lanes {
+		f32.StoreReal(dst, f64.Load(src))
+		dst, src = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }

@@ -49,19 +49,79 @@ func init() {
 
 func singleToInt32_f64_avx2(dst, src unsafe.Pointer, n int, b *bounds_f64_avx2) {
 	low, high, greatest := archsimd.BroadcastInt32x8(b.low4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x8(b.high4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x8(int32(b.greatest))
-	for i := 0; i < 4*n; i += f32.Bytes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, i)))
-		inside := x.Masked(x.Equal(x)).Max(low).Min(high)
-		inside.ConvertToInt32().Or(greatest.And(x.Greater(high).ToInt32x8())).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i)))
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
+		switch {
+		default:
+			{
+				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := x.Masked(x.Equal(x)).Max(low).Min(high)
+					return inside.ConvertToInt32().Or(greatest.And(x.Greater(high).ToInt32x8()))
+				}(archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 0*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 0*f32.Bytes)))
+			}
+			{
+				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := x.Masked(x.Equal(x)).Max(low).Min(high)
+					return inside.ConvertToInt32().Or(greatest.And(x.Greater(high).ToInt32x8()))
+				}(archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 1*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 1*f32.Bytes)))
+			}
+			{
+				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := x.Masked(x.Equal(x)).Max(low).Min(high)
+					return inside.ConvertToInt32().Or(greatest.And(x.Greater(high).ToInt32x8()))
+				}(archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 2*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 2*f32.Bytes)))
+			}
+			{
+				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := x.Masked(x.Equal(x)).Max(low).Min(high)
+					return inside.ConvertToInt32().Or(greatest.And(x.Greater(high).ToInt32x8()))
+				}(archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 3*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 3*f32.Bytes)))
+			}
+		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
+	}
+	for ; n > 0; n -= f32.Lanes {
+		func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+			inside := x.Masked(x.Equal(x)).Max(low).Min(high)
+			return inside.ConvertToInt32().Or(greatest.And(x.Greater(high).ToInt32x8()))
+		}(archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src)), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
 func doubleToInt32_f64_avx2(dst, src unsafe.Pointer, n int, b *bounds_f64_avx2) {
 	low, high := archsimd.BroadcastInt64x4(b.low).ToBits().BitsToFloat64(), archsimd.BroadcastInt64x4(b.high).ToBits().BitsToFloat64()
-	for i := 0; i < n; i += f64.Lanes {
-		x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, 8*i)))
-		f64.StoreInts(unsafe.Add(dst, 4*i), x.Masked(x.Equal(x)).Max(low).Min(high))
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
+		switch {
+		default:
+			{
+				f64.StoreInts(unsafe.Add(dst, 0*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return x.Masked(x.Equal(x)).Max(low).Min(high)
+				}(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, 0*f64.Bytes))), low, high))
+			}
+			{
+				f64.StoreInts(unsafe.Add(dst, 1*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return x.Masked(x.Equal(x)).Max(low).Min(high)
+				}(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, 1*f64.Bytes))), low, high))
+			}
+			{
+				f64.StoreInts(unsafe.Add(dst, 2*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return x.Masked(x.Equal(x)).Max(low).Min(high)
+				}(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, 2*f64.Bytes))), low, high))
+			}
+			{
+				f64.StoreInts(unsafe.Add(dst, 3*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return x.Masked(x.Equal(x)).Max(low).Min(high)
+				}(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, 3*f64.Bytes))), low, high))
+			}
+		}
+		dst, src = unsafe.Add(dst, 16*f64.Lanes), unsafe.Add(src, 4*f64.Bytes)
+	}
+	for ; n > 0; n -= f64.Lanes {
+		f64.StoreInts(dst, func(x, low, high f64.Vec) f64.Vec {
+			return x.Masked(x.Equal(x)).Max(low).Min(high)
+		}(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src)), low, high))
+		dst, src = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(src, f64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -81,7 +141,9 @@ func toInt64_f64_avx2(dst, src unsafe.Pointer, n, size int, b *bounds_f64_avx2) 
 			x.Trunc().Add(carrier).ToBits().BitsToInt64().Sub(carrier.ToBits().BitsToInt64()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, 8*i)))
 			continue
 		}
-		whole := x.Masked(x.Equal(x)).Max(low).Min(high).Trunc()
+		whole := func(x, low, high f64.Vec) f64.Vec {
+			return x.Masked(x.Equal(x)).Max(low).Min(high)
+		}(x, low, high).Trunc()
 		upper := whole.MulAdd(down, carrier)
 		lower := upper.Sub(carrier).MulAdd(up, whole).Add(carrier)
 		v := upper.ToBits().BitsToInt64().ShiftAllLeft(uint64(32)).Add(lower.ToBits().BitsToInt64().Sub(carrier.ToBits().BitsToInt64()))

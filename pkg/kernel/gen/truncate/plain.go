@@ -46,19 +46,79 @@ func init() {
 
 func singleToInt32_f64_plain(dst, src unsafe.Pointer, n int, b *bounds_f64_plain) {
 	low, high, greatest := f32.FromBits(i32.Splat(b.low4)), f32.FromBits(i32.Splat(b.high4)), i32.Splat(int32(b.greatest))
-	for i := 0; i < 4*n; i += f32.Bytes {
-		x := f32.Load(unsafe.Add(src, i))
-		inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
-		i32.Store(unsafe.Add(dst, i), i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest)))
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
+		switch {
+		default:
+			{
+				i32.Store(unsafe.Add(dst, 0*f32.Bytes), func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
+					return i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest))
+				}(f32.Load(unsafe.Add(src, 0*f32.Bytes)), low, high, greatest))
+			}
+			{
+				i32.Store(unsafe.Add(dst, 1*f32.Bytes), func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
+					return i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest))
+				}(f32.Load(unsafe.Add(src, 1*f32.Bytes)), low, high, greatest))
+			}
+			{
+				i32.Store(unsafe.Add(dst, 2*f32.Bytes), func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
+					return i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest))
+				}(f32.Load(unsafe.Add(src, 2*f32.Bytes)), low, high, greatest))
+			}
+			{
+				i32.Store(unsafe.Add(dst, 3*f32.Bytes), func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+					inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
+					return i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest))
+				}(f32.Load(unsafe.Add(src, 3*f32.Bytes)), low, high, greatest))
+			}
+		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
+	}
+	for ; n > 0; n -= f32.Lanes {
+		i32.Store(dst, func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
+			inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
+			return i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest))
+		}(f32.Load(src), low, high, greatest))
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
 
 func doubleToInt32_f64_plain(dst, src unsafe.Pointer, n int, b *bounds_f64_plain) {
 	low, high := f64.FromBits(i64.Splat(b.low)), f64.FromBits(i64.Splat(b.high))
-	for i := 0; i < n; i += f64.Lanes {
-		x := f64.Load(unsafe.Add(src, 8*i))
-		f64.StoreInts(unsafe.Add(dst, 4*i), f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high))
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
+		switch {
+		default:
+			{
+				f64.StoreInts(unsafe.Add(dst, 0*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high)
+				}(f64.Load(unsafe.Add(src, 0*f64.Bytes)), low, high))
+			}
+			{
+				f64.StoreInts(unsafe.Add(dst, 1*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high)
+				}(f64.Load(unsafe.Add(src, 1*f64.Bytes)), low, high))
+			}
+			{
+				f64.StoreInts(unsafe.Add(dst, 2*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high)
+				}(f64.Load(unsafe.Add(src, 2*f64.Bytes)), low, high))
+			}
+			{
+				f64.StoreInts(unsafe.Add(dst, 3*4*f64.Lanes), func(x, low, high f64.Vec) f64.Vec {
+					return f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high)
+				}(f64.Load(unsafe.Add(src, 3*f64.Bytes)), low, high))
+			}
+		}
+		dst, src = unsafe.Add(dst, 16*f64.Lanes), unsafe.Add(src, 4*f64.Bytes)
+	}
+	for ; n > 0; n -= f64.Lanes {
+		f64.StoreInts(dst, func(x, low, high f64.Vec) f64.Vec {
+			return f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high)
+		}(f64.Load(src), low, high))
+		dst, src = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }
@@ -78,7 +138,9 @@ func toInt64_f64_plain(dst, src unsafe.Pointer, n, size int, b *bounds_f64_plain
 			i64.Store(unsafe.Add(dst, 8*i), i64.Sub(f64.ToBits(f64.Add(f64.Trunc(x), carrier)), f64.ToBits(carrier)))
 			continue
 		}
-		whole := f64.Trunc(f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high))
+		whole := f64.Trunc(func(x, low, high f64.Vec) f64.Vec {
+			return f64.Min(f64.Max(f64.Keep(f64.Equal(x, x), x), low), high)
+		}(x, low, high))
 		upper := f64.MulAdd(whole, down, carrier)
 		lower := f64.Add(f64.MulAdd(f64.Sub(upper, carrier), up, whole), carrier)
 		v := i64.Add(i64.ShiftLeft(f64.ToBits(upper), 32), i64.Sub(f64.ToBits(lower), f64.ToBits(carrier)))

@@ -20,32 +20,42 @@ import (
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Abs][f32.Type] = unary_f32_Abs_avx2 }
 
 func unary_f32_Abs_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*f32.Bytes)))
-				x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*f32.Bytes)))
-				x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*f32.Bytes)))
-				x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*f32.Bytes)))
-				x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, i)))
-		x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+			x.AsInt32x8().AndNot(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -53,32 +63,42 @@ func unary_f32_Abs_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Negative][f32.Type] = unary_f32_Negative_avx2 }
 
 func unary_f32_Negative_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*f32.Bytes)))
-				x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*f32.Bytes)))
-				x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*f32.Bytes)))
-				x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*f32.Bytes)))
-				x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, i)))
-		x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+			x.AsInt32x8().Xor(*(*archsimd.Int32x8)(unsafe.Pointer(&kernel.Signs[f32.Size]))).AsFloat32x8().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -86,32 +106,42 @@ func unary_f32_Negative_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Floor][f32.Type] = unary_f32_Floor_avx2 }
 
 func unary_f32_Floor_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*f32.Bytes)))
-				x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*f32.Bytes)))
-				x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*f32.Bytes)))
-				x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*f32.Bytes)))
-				x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, i)))
-		x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+			x.Floor().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -119,32 +149,42 @@ func unary_f32_Floor_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Ceil][f32.Type] = unary_f32_Ceil_avx2 }
 
 func unary_f32_Ceil_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*f32.Bytes)))
-				x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*f32.Bytes)))
-				x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*f32.Bytes)))
-				x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*f32.Bytes)))
-				x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, i)))
-		x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+			x.Ceil().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -152,32 +192,42 @@ func unary_f32_Ceil_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Rint][f32.Type] = unary_f32_Rint_avx2 }
 
 func unary_f32_Rint_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*f32.Bytes)))
-				x.Round().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Round().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*f32.Bytes)))
-				x.Round().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Round().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*f32.Bytes)))
-				x.Round().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Round().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*f32.Bytes)))
-				x.Round().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Round().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, i)))
-		x.Round().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+			x.Round().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -185,32 +235,42 @@ func unary_f32_Rint_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Sqrt][f32.Type] = unary_f32_Sqrt_avx2 }
 
 func unary_f32_Sqrt_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 0*f32.Bytes)))
-				x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 0*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 1*f32.Bytes)))
-				x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 1*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 2*f32.Bytes)))
-				x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 2*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(from, 3*f32.Bytes)))
-				x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(to, 3*f32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+					x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, i)))
-		x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
+			x.Sqrt().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -218,32 +278,42 @@ func unary_f32_Sqrt_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Abs][f64.Type] = unary_f64_Abs_avx2 }
 
 func unary_f64_Abs_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*f64.Bytes)))
-				x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*f64.Bytes)))
-				x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*f64.Bytes)))
-				x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*f64.Bytes)))
-				x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, i)))
-		x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+			x.AsInt64x4().AndNot(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -251,32 +321,42 @@ func unary_f64_Abs_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Negative][f64.Type] = unary_f64_Negative_avx2 }
 
 func unary_f64_Negative_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*f64.Bytes)))
-				x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*f64.Bytes)))
-				x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*f64.Bytes)))
-				x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*f64.Bytes)))
-				x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, i)))
-		x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+			x.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[f64.Size]))).AsFloat64x4().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -284,32 +364,42 @@ func unary_f64_Negative_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Floor][f64.Type] = unary_f64_Floor_avx2 }
 
 func unary_f64_Floor_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*f64.Bytes)))
-				x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*f64.Bytes)))
-				x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*f64.Bytes)))
-				x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*f64.Bytes)))
-				x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, i)))
-		x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+			x.Floor().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -317,32 +407,42 @@ func unary_f64_Floor_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Ceil][f64.Type] = unary_f64_Ceil_avx2 }
 
 func unary_f64_Ceil_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*f64.Bytes)))
-				x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*f64.Bytes)))
-				x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*f64.Bytes)))
-				x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*f64.Bytes)))
-				x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, i)))
-		x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+			x.Ceil().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -350,32 +450,42 @@ func unary_f64_Ceil_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Rint][f64.Type] = unary_f64_Rint_avx2 }
 
 func unary_f64_Rint_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*f64.Bytes)))
-				x.Round().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Round().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*f64.Bytes)))
-				x.Round().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Round().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*f64.Bytes)))
-				x.Round().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Round().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*f64.Bytes)))
-				x.Round().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Round().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, i)))
-		x.Round().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+			x.Round().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -383,32 +493,42 @@ func unary_f64_Rint_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Sqrt][f64.Type] = unary_f64_Sqrt_avx2 }
 
 func unary_f64_Sqrt_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 0*f64.Bytes)))
-				x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 0*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 1*f64.Bytes)))
-				x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 1*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 2*f64.Bytes)))
-				x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 2*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(from, 3*f64.Bytes)))
-				x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(to, 3*f64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+					x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(unsafe.Add(src, i)))
-		x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(src))
+			x.Sqrt().StoreArray((*[f64.Lanes]f64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -416,32 +536,42 @@ func unary_f64_Sqrt_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i8.Tier].Unary[expr.Abs][i8.Type] = unary_i8_Abs_avx2 }
 
 func unary_i8_Abs_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 0*i8.Bytes)))
-				i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 0*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(src, 0*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 1*i8.Bytes)))
-				i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 1*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(src, 1*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 2*i8.Bytes)))
-				i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 2*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(src, 2*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 3*i8.Bytes)))
-				i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 3*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(src, 3*i8.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(src, 4*i8.Bytes)
 	}
-	for ; i < end; i += i8.Bytes {
-		x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(src, i)))
-		i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i8.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+			i8.Abs(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i8.Bytes), unsafe.Add(src, i8.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -449,32 +579,42 @@ func unary_i8_Abs_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i8.Tier].Unary[expr.Negative][i8.Type] = unary_i8_Negative_avx2 }
 
 func unary_i8_Negative_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 0*i8.Bytes)))
-				i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 0*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(src, 0*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 1*i8.Bytes)))
-				i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 1*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(src, 1*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 2*i8.Bytes)))
-				i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 2*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(src, 2*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 3*i8.Bytes)))
-				i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 3*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(src, 3*i8.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(src, 4*i8.Bytes)
 	}
-	for ; i < end; i += i8.Bytes {
-		x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(src, i)))
-		i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i8.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+			i8.Vec{}.Sub(x).StoreArray((*[i8.Lanes]i8.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i8.Bytes), unsafe.Add(src, i8.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -482,32 +622,42 @@ func unary_i8_Negative_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i8.Tier].Unary[expr.Not][i8.Type] = unary_i8_Not_avx2 }
 
 func unary_i8_Not_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 0*i8.Bytes)))
-				x.Not().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 0*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					x.Not().StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(src, 0*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 1*i8.Bytes)))
-				x.Not().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 1*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					x.Not().StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(src, 1*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 2*i8.Bytes)))
-				x.Not().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 2*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					x.Not().StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(src, 2*i8.Bytes))
 			}
 			{
-				x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(from, 3*i8.Bytes)))
-				x.Not().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 3*i8.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+					x.Not().StoreArray((*[i8.Lanes]i8.Elem)(dst))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(src, 3*i8.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(src, 4*i8.Bytes)
 	}
-	for ; i < end; i += i8.Bytes {
-		x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Add(src, i)))
-		x.Not().StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i8.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(src))
+			x.Not().StoreArray((*[i8.Lanes]i8.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i8.Bytes), unsafe.Add(src, i8.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -515,32 +665,42 @@ func unary_i8_Not_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i16.Tier].Unary[expr.Abs][i16.Type] = unary_i16_Abs_avx2 }
 
 func unary_i16_Abs_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 0*i16.Bytes)))
-				i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 0*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 1*i16.Bytes)))
-				i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 1*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 2*i16.Bytes)))
-				i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 2*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 3*i16.Bytes)))
-				i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 3*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Bytes)
 	}
-	for ; i < end; i += i16.Bytes {
-		x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(src, i)))
-		i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+			i16.Abs(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -548,32 +708,42 @@ func unary_i16_Abs_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i16.Tier].Unary[expr.Negative][i16.Type] = unary_i16_Negative_avx2 }
 
 func unary_i16_Negative_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 0*i16.Bytes)))
-				i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 0*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 1*i16.Bytes)))
-				i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 1*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 2*i16.Bytes)))
-				i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 2*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 3*i16.Bytes)))
-				i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 3*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Bytes)
 	}
-	for ; i < end; i += i16.Bytes {
-		x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(src, i)))
-		i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+			i16.Vec{}.Sub(x).StoreArray((*[i16.Lanes]i16.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -581,32 +751,42 @@ func unary_i16_Negative_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i16.Tier].Unary[expr.Not][i16.Type] = unary_i16_Not_avx2 }
 
 func unary_i16_Not_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 0*i16.Bytes)))
-				x.Not().StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 0*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					x.Not().StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 1*i16.Bytes)))
-				x.Not().StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 1*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					x.Not().StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 2*i16.Bytes)))
-				x.Not().StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 2*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					x.Not().StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Bytes))
 			}
 			{
-				x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(from, 3*i16.Bytes)))
-				x.Not().StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 3*i16.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+					x.Not().StoreArray((*[i16.Lanes]i16.Elem)(dst))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Bytes)
 	}
-	for ; i < end; i += i16.Bytes {
-		x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(unsafe.Add(src, i)))
-		x.Not().StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(src))
+			x.Not().StoreArray((*[i16.Lanes]i16.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -614,32 +794,42 @@ func unary_i16_Not_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i32.Tier].Unary[expr.Abs][i32.Type] = unary_i32_Abs_avx2 }
 
 func unary_i32_Abs_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 0*i32.Bytes)))
-				i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 1*i32.Bytes)))
-				i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 2*i32.Bytes)))
-				i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 2*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 3*i32.Bytes)))
-				i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 3*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Bytes)
 	}
-	for ; i < end; i += i32.Bytes {
-		x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(src, i)))
-		i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+			i32.Abs(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -647,32 +837,42 @@ func unary_i32_Abs_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i32.Tier].Unary[expr.Negative][i32.Type] = unary_i32_Negative_avx2 }
 
 func unary_i32_Negative_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 0*i32.Bytes)))
-				i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 1*i32.Bytes)))
-				i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 2*i32.Bytes)))
-				i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 2*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 3*i32.Bytes)))
-				i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 3*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Bytes)
 	}
-	for ; i < end; i += i32.Bytes {
-		x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(src, i)))
-		i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+			i32.Vec{}.Sub(x).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -680,32 +880,42 @@ func unary_i32_Negative_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i32.Tier].Unary[expr.Not][i32.Type] = unary_i32_Not_avx2 }
 
 func unary_i32_Not_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 0*i32.Bytes)))
-				x.Not().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					x.Not().StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 1*i32.Bytes)))
-				x.Not().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					x.Not().StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 2*i32.Bytes)))
-				x.Not().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 2*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					x.Not().StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Bytes))
 			}
 			{
-				x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(from, 3*i32.Bytes)))
-				x.Not().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 3*i32.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+					x.Not().StoreArray((*[i32.Lanes]i32.Elem)(dst))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Bytes)
 	}
-	for ; i < end; i += i32.Bytes {
-		x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(src, i)))
-		x.Not().StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+			x.Not().StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -713,32 +923,42 @@ func unary_i32_Not_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i64.Tier].Unary[expr.Abs][i64.Type] = unary_i64_Abs_avx2 }
 
 func unary_i64_Abs_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 0*i64.Bytes)))
-				i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 1*i64.Bytes)))
-				i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 2*i64.Bytes)))
-				i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 2*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 3*i64.Bytes)))
-				i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 3*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Bytes)
 	}
-	for ; i < end; i += i64.Bytes {
-		x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, i)))
-		i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+			i64.Abs(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -746,32 +966,42 @@ func unary_i64_Abs_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i64.Tier].Unary[expr.Negative][i64.Type] = unary_i64_Negative_avx2 }
 
 func unary_i64_Negative_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 0*i64.Bytes)))
-				i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 1*i64.Bytes)))
-				i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 2*i64.Bytes)))
-				i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 2*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 3*i64.Bytes)))
-				i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 3*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Bytes)
 	}
-	for ; i < end; i += i64.Bytes {
-		x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, i)))
-		i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+			i64.Vec{}.Sub(x).StoreArray((*[i64.Lanes]i64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -779,32 +1009,42 @@ func unary_i64_Negative_avx2(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i64.Tier].Unary[expr.Not][i64.Type] = unary_i64_Not_avx2 }
 
 func unary_i64_Not_avx2(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 0*i64.Bytes)))
-				x.Not().StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					x.Not().StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 1*i64.Bytes)))
-				x.Not().StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					x.Not().StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 2*i64.Bytes)))
-				x.Not().StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 2*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					x.Not().StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Bytes))
 			}
 			{
-				x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(from, 3*i64.Bytes)))
-				x.Not().StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 3*i64.Bytes)))
+				func(dst, src unsafe.Pointer) {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+					x.Not().StoreArray((*[i64.Lanes]i64.Elem)(dst))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Bytes)
 	}
-	for ; i < end; i += i64.Bytes {
-		x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, i)))
-		x.Not().StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(dst, i)))
+	for ; n > 0; n -= i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(src))
+			x.Not().StoreArray((*[i64.Lanes]i64.Elem)(dst))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }

@@ -17,32 +17,42 @@ import (
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Abs][f32.Type] = unary_f32_Abs_plain }
 
 func unary_f32_Abs_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := f32.Load(unsafe.Add(from, 0*f32.Bytes))
-				f32.Store(unsafe.Add(to, 0*f32.Bytes), f32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Abs(x))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 1*f32.Bytes))
-				f32.Store(unsafe.Add(to, 1*f32.Bytes), f32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Abs(x))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 2*f32.Bytes))
-				f32.Store(unsafe.Add(to, 2*f32.Bytes), f32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Abs(x))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 3*f32.Bytes))
-				f32.Store(unsafe.Add(to, 3*f32.Bytes), f32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Abs(x))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := f32.Load(unsafe.Add(src, i))
-		f32.Store(unsafe.Add(dst, i), f32.Abs(x))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f32.Load(src)
+			f32.Store(dst, f32.Abs(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
@@ -50,32 +60,42 @@ func unary_f32_Abs_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Negative][f32.Type] = unary_f32_Negative_plain }
 
 func unary_f32_Negative_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := f32.Load(unsafe.Add(from, 0*f32.Bytes))
-				f32.Store(unsafe.Add(to, 0*f32.Bytes), f32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Negative(x))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 1*f32.Bytes))
-				f32.Store(unsafe.Add(to, 1*f32.Bytes), f32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Negative(x))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 2*f32.Bytes))
-				f32.Store(unsafe.Add(to, 2*f32.Bytes), f32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Negative(x))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 3*f32.Bytes))
-				f32.Store(unsafe.Add(to, 3*f32.Bytes), f32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Negative(x))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := f32.Load(unsafe.Add(src, i))
-		f32.Store(unsafe.Add(dst, i), f32.Negative(x))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f32.Load(src)
+			f32.Store(dst, f32.Negative(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
@@ -83,32 +103,42 @@ func unary_f32_Negative_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Floor][f32.Type] = unary_f32_Floor_plain }
 
 func unary_f32_Floor_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := f32.Load(unsafe.Add(from, 0*f32.Bytes))
-				f32.Store(unsafe.Add(to, 0*f32.Bytes), f32.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Floor(x))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 1*f32.Bytes))
-				f32.Store(unsafe.Add(to, 1*f32.Bytes), f32.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Floor(x))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 2*f32.Bytes))
-				f32.Store(unsafe.Add(to, 2*f32.Bytes), f32.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Floor(x))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 3*f32.Bytes))
-				f32.Store(unsafe.Add(to, 3*f32.Bytes), f32.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Floor(x))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := f32.Load(unsafe.Add(src, i))
-		f32.Store(unsafe.Add(dst, i), f32.Floor(x))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f32.Load(src)
+			f32.Store(dst, f32.Floor(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
@@ -116,32 +146,42 @@ func unary_f32_Floor_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Ceil][f32.Type] = unary_f32_Ceil_plain }
 
 func unary_f32_Ceil_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := f32.Load(unsafe.Add(from, 0*f32.Bytes))
-				f32.Store(unsafe.Add(to, 0*f32.Bytes), f32.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Ceil(x))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 1*f32.Bytes))
-				f32.Store(unsafe.Add(to, 1*f32.Bytes), f32.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Ceil(x))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 2*f32.Bytes))
-				f32.Store(unsafe.Add(to, 2*f32.Bytes), f32.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Ceil(x))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 3*f32.Bytes))
-				f32.Store(unsafe.Add(to, 3*f32.Bytes), f32.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Ceil(x))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := f32.Load(unsafe.Add(src, i))
-		f32.Store(unsafe.Add(dst, i), f32.Ceil(x))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f32.Load(src)
+			f32.Store(dst, f32.Ceil(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
@@ -149,32 +189,42 @@ func unary_f32_Ceil_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Rint][f32.Type] = unary_f32_Rint_plain }
 
 func unary_f32_Rint_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := f32.Load(unsafe.Add(from, 0*f32.Bytes))
-				f32.Store(unsafe.Add(to, 0*f32.Bytes), f32.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Rint(x))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 1*f32.Bytes))
-				f32.Store(unsafe.Add(to, 1*f32.Bytes), f32.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Rint(x))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 2*f32.Bytes))
-				f32.Store(unsafe.Add(to, 2*f32.Bytes), f32.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Rint(x))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 3*f32.Bytes))
-				f32.Store(unsafe.Add(to, 3*f32.Bytes), f32.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Rint(x))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := f32.Load(unsafe.Add(src, i))
-		f32.Store(unsafe.Add(dst, i), f32.Rint(x))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f32.Load(src)
+			f32.Store(dst, f32.Rint(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
@@ -182,32 +232,42 @@ func unary_f32_Rint_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f32.Tier].Unary[expr.Sqrt][f32.Type] = unary_f32_Sqrt_plain }
 
 func unary_f32_Sqrt_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f32.Size
-	for ; i+4*f32.Bytes <= end; i += 4 * f32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				x := f32.Load(unsafe.Add(from, 0*f32.Bytes))
-				f32.Store(unsafe.Add(to, 0*f32.Bytes), f32.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Sqrt(x))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 1*f32.Bytes))
-				f32.Store(unsafe.Add(to, 1*f32.Bytes), f32.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Sqrt(x))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 2*f32.Bytes))
-				f32.Store(unsafe.Add(to, 2*f32.Bytes), f32.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Sqrt(x))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Bytes))
 			}
 			{
-				x := f32.Load(unsafe.Add(from, 3*f32.Bytes))
-				f32.Store(unsafe.Add(to, 3*f32.Bytes), f32.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f32.Load(src)
+					f32.Store(dst, f32.Sqrt(x))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
 	}
-	for ; i < end; i += f32.Bytes {
-		x := f32.Load(unsafe.Add(src, i))
-		f32.Store(unsafe.Add(dst, i), f32.Sqrt(x))
+	for ; n > 0; n -= f32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f32.Load(src)
+			f32.Store(dst, f32.Sqrt(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
@@ -215,32 +275,42 @@ func unary_f32_Sqrt_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Abs][f64.Type] = unary_f64_Abs_plain }
 
 func unary_f64_Abs_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := f64.Load(unsafe.Add(from, 0*f64.Bytes))
-				f64.Store(unsafe.Add(to, 0*f64.Bytes), f64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Abs(x))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 1*f64.Bytes))
-				f64.Store(unsafe.Add(to, 1*f64.Bytes), f64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Abs(x))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 2*f64.Bytes))
-				f64.Store(unsafe.Add(to, 2*f64.Bytes), f64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Abs(x))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 3*f64.Bytes))
-				f64.Store(unsafe.Add(to, 3*f64.Bytes), f64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Abs(x))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := f64.Load(unsafe.Add(src, i))
-		f64.Store(unsafe.Add(dst, i), f64.Abs(x))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f64.Load(src)
+			f64.Store(dst, f64.Abs(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }
@@ -248,32 +318,42 @@ func unary_f64_Abs_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Negative][f64.Type] = unary_f64_Negative_plain }
 
 func unary_f64_Negative_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := f64.Load(unsafe.Add(from, 0*f64.Bytes))
-				f64.Store(unsafe.Add(to, 0*f64.Bytes), f64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Negative(x))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 1*f64.Bytes))
-				f64.Store(unsafe.Add(to, 1*f64.Bytes), f64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Negative(x))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 2*f64.Bytes))
-				f64.Store(unsafe.Add(to, 2*f64.Bytes), f64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Negative(x))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 3*f64.Bytes))
-				f64.Store(unsafe.Add(to, 3*f64.Bytes), f64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Negative(x))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := f64.Load(unsafe.Add(src, i))
-		f64.Store(unsafe.Add(dst, i), f64.Negative(x))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f64.Load(src)
+			f64.Store(dst, f64.Negative(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }
@@ -281,32 +361,42 @@ func unary_f64_Negative_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Floor][f64.Type] = unary_f64_Floor_plain }
 
 func unary_f64_Floor_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := f64.Load(unsafe.Add(from, 0*f64.Bytes))
-				f64.Store(unsafe.Add(to, 0*f64.Bytes), f64.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Floor(x))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 1*f64.Bytes))
-				f64.Store(unsafe.Add(to, 1*f64.Bytes), f64.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Floor(x))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 2*f64.Bytes))
-				f64.Store(unsafe.Add(to, 2*f64.Bytes), f64.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Floor(x))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 3*f64.Bytes))
-				f64.Store(unsafe.Add(to, 3*f64.Bytes), f64.Floor(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Floor(x))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := f64.Load(unsafe.Add(src, i))
-		f64.Store(unsafe.Add(dst, i), f64.Floor(x))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f64.Load(src)
+			f64.Store(dst, f64.Floor(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }
@@ -314,32 +404,42 @@ func unary_f64_Floor_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Ceil][f64.Type] = unary_f64_Ceil_plain }
 
 func unary_f64_Ceil_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := f64.Load(unsafe.Add(from, 0*f64.Bytes))
-				f64.Store(unsafe.Add(to, 0*f64.Bytes), f64.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Ceil(x))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 1*f64.Bytes))
-				f64.Store(unsafe.Add(to, 1*f64.Bytes), f64.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Ceil(x))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 2*f64.Bytes))
-				f64.Store(unsafe.Add(to, 2*f64.Bytes), f64.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Ceil(x))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 3*f64.Bytes))
-				f64.Store(unsafe.Add(to, 3*f64.Bytes), f64.Ceil(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Ceil(x))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := f64.Load(unsafe.Add(src, i))
-		f64.Store(unsafe.Add(dst, i), f64.Ceil(x))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f64.Load(src)
+			f64.Store(dst, f64.Ceil(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }
@@ -347,32 +447,42 @@ func unary_f64_Ceil_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Rint][f64.Type] = unary_f64_Rint_plain }
 
 func unary_f64_Rint_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := f64.Load(unsafe.Add(from, 0*f64.Bytes))
-				f64.Store(unsafe.Add(to, 0*f64.Bytes), f64.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Rint(x))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 1*f64.Bytes))
-				f64.Store(unsafe.Add(to, 1*f64.Bytes), f64.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Rint(x))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 2*f64.Bytes))
-				f64.Store(unsafe.Add(to, 2*f64.Bytes), f64.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Rint(x))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 3*f64.Bytes))
-				f64.Store(unsafe.Add(to, 3*f64.Bytes), f64.Rint(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Rint(x))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := f64.Load(unsafe.Add(src, i))
-		f64.Store(unsafe.Add(dst, i), f64.Rint(x))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f64.Load(src)
+			f64.Store(dst, f64.Rint(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }
@@ -380,32 +490,42 @@ func unary_f64_Rint_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[f64.Tier].Unary[expr.Sqrt][f64.Type] = unary_f64_Sqrt_plain }
 
 func unary_f64_Sqrt_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*f64.Size
-	for ; i+4*f64.Bytes <= end; i += 4 * f64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
-				x := f64.Load(unsafe.Add(from, 0*f64.Bytes))
-				f64.Store(unsafe.Add(to, 0*f64.Bytes), f64.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Sqrt(x))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 1*f64.Bytes))
-				f64.Store(unsafe.Add(to, 1*f64.Bytes), f64.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Sqrt(x))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 2*f64.Bytes))
-				f64.Store(unsafe.Add(to, 2*f64.Bytes), f64.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Sqrt(x))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Bytes))
 			}
 			{
-				x := f64.Load(unsafe.Add(from, 3*f64.Bytes))
-				f64.Store(unsafe.Add(to, 3*f64.Bytes), f64.Sqrt(x))
+				func(dst, src unsafe.Pointer) {
+					x := f64.Load(src)
+					f64.Store(dst, f64.Sqrt(x))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Bytes)
 	}
-	for ; i < end; i += f64.Bytes {
-		x := f64.Load(unsafe.Add(src, i))
-		f64.Store(unsafe.Add(dst, i), f64.Sqrt(x))
+	for ; n > 0; n -= f64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := f64.Load(src)
+			f64.Store(dst, f64.Sqrt(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }
@@ -413,32 +533,42 @@ func unary_f64_Sqrt_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i8.Tier].Unary[expr.Abs][i8.Type] = unary_i8_Abs_plain }
 
 func unary_i8_Abs_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
-				x := i8.Load(unsafe.Add(from, 0*i8.Bytes))
-				i8.Store(unsafe.Add(to, 0*i8.Bytes), i8.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Abs(x))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(src, 0*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 1*i8.Bytes))
-				i8.Store(unsafe.Add(to, 1*i8.Bytes), i8.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Abs(x))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(src, 1*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 2*i8.Bytes))
-				i8.Store(unsafe.Add(to, 2*i8.Bytes), i8.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Abs(x))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(src, 2*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 3*i8.Bytes))
-				i8.Store(unsafe.Add(to, 3*i8.Bytes), i8.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Abs(x))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(src, 3*i8.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(src, 4*i8.Bytes)
 	}
-	for ; i < end; i += i8.Bytes {
-		x := i8.Load(unsafe.Add(src, i))
-		i8.Store(unsafe.Add(dst, i), i8.Abs(x))
+	for ; n > 0; n -= i8.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.Load(src)
+			i8.Store(dst, i8.Abs(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i8.Bytes), unsafe.Add(src, i8.Bytes)
 	}
 	i8.Leave()
 }
@@ -446,32 +576,42 @@ func unary_i8_Abs_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i8.Tier].Unary[expr.Negative][i8.Type] = unary_i8_Negative_plain }
 
 func unary_i8_Negative_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
-				x := i8.Load(unsafe.Add(from, 0*i8.Bytes))
-				i8.Store(unsafe.Add(to, 0*i8.Bytes), i8.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Negative(x))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(src, 0*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 1*i8.Bytes))
-				i8.Store(unsafe.Add(to, 1*i8.Bytes), i8.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Negative(x))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(src, 1*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 2*i8.Bytes))
-				i8.Store(unsafe.Add(to, 2*i8.Bytes), i8.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Negative(x))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(src, 2*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 3*i8.Bytes))
-				i8.Store(unsafe.Add(to, 3*i8.Bytes), i8.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Negative(x))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(src, 3*i8.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(src, 4*i8.Bytes)
 	}
-	for ; i < end; i += i8.Bytes {
-		x := i8.Load(unsafe.Add(src, i))
-		i8.Store(unsafe.Add(dst, i), i8.Negative(x))
+	for ; n > 0; n -= i8.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.Load(src)
+			i8.Store(dst, i8.Negative(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i8.Bytes), unsafe.Add(src, i8.Bytes)
 	}
 	i8.Leave()
 }
@@ -479,32 +619,42 @@ func unary_i8_Negative_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i8.Tier].Unary[expr.Not][i8.Type] = unary_i8_Not_plain }
 
 func unary_i8_Not_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i8.Size
-	for ; i+4*i8.Bytes <= end; i += 4 * i8.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i8.Lanes; n -= 4 * i8.Lanes {
 		switch {
 		default:
 			{
-				x := i8.Load(unsafe.Add(from, 0*i8.Bytes))
-				i8.Store(unsafe.Add(to, 0*i8.Bytes), i8.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Not(x))
+				}(unsafe.Add(dst, 0*i8.Bytes), unsafe.Add(src, 0*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 1*i8.Bytes))
-				i8.Store(unsafe.Add(to, 1*i8.Bytes), i8.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Not(x))
+				}(unsafe.Add(dst, 1*i8.Bytes), unsafe.Add(src, 1*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 2*i8.Bytes))
-				i8.Store(unsafe.Add(to, 2*i8.Bytes), i8.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Not(x))
+				}(unsafe.Add(dst, 2*i8.Bytes), unsafe.Add(src, 2*i8.Bytes))
 			}
 			{
-				x := i8.Load(unsafe.Add(from, 3*i8.Bytes))
-				i8.Store(unsafe.Add(to, 3*i8.Bytes), i8.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i8.Load(src)
+					i8.Store(dst, i8.Not(x))
+				}(unsafe.Add(dst, 3*i8.Bytes), unsafe.Add(src, 3*i8.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i8.Bytes), unsafe.Add(src, 4*i8.Bytes)
 	}
-	for ; i < end; i += i8.Bytes {
-		x := i8.Load(unsafe.Add(src, i))
-		i8.Store(unsafe.Add(dst, i), i8.Not(x))
+	for ; n > 0; n -= i8.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i8.Load(src)
+			i8.Store(dst, i8.Not(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i8.Bytes), unsafe.Add(src, i8.Bytes)
 	}
 	i8.Leave()
 }
@@ -512,32 +662,42 @@ func unary_i8_Not_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i16.Tier].Unary[expr.Abs][i16.Type] = unary_i16_Abs_plain }
 
 func unary_i16_Abs_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
-				x := i16.Load(unsafe.Add(from, 0*i16.Bytes))
-				i16.Store(unsafe.Add(to, 0*i16.Bytes), i16.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Abs(x))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 1*i16.Bytes))
-				i16.Store(unsafe.Add(to, 1*i16.Bytes), i16.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Abs(x))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 2*i16.Bytes))
-				i16.Store(unsafe.Add(to, 2*i16.Bytes), i16.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Abs(x))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 3*i16.Bytes))
-				i16.Store(unsafe.Add(to, 3*i16.Bytes), i16.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Abs(x))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Bytes)
 	}
-	for ; i < end; i += i16.Bytes {
-		x := i16.Load(unsafe.Add(src, i))
-		i16.Store(unsafe.Add(dst, i), i16.Abs(x))
+	for ; n > 0; n -= i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.Load(src)
+			i16.Store(dst, i16.Abs(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Bytes)
 	}
 	i16.Leave()
 }
@@ -545,32 +705,42 @@ func unary_i16_Abs_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i16.Tier].Unary[expr.Negative][i16.Type] = unary_i16_Negative_plain }
 
 func unary_i16_Negative_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
-				x := i16.Load(unsafe.Add(from, 0*i16.Bytes))
-				i16.Store(unsafe.Add(to, 0*i16.Bytes), i16.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Negative(x))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 1*i16.Bytes))
-				i16.Store(unsafe.Add(to, 1*i16.Bytes), i16.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Negative(x))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 2*i16.Bytes))
-				i16.Store(unsafe.Add(to, 2*i16.Bytes), i16.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Negative(x))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 3*i16.Bytes))
-				i16.Store(unsafe.Add(to, 3*i16.Bytes), i16.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Negative(x))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Bytes)
 	}
-	for ; i < end; i += i16.Bytes {
-		x := i16.Load(unsafe.Add(src, i))
-		i16.Store(unsafe.Add(dst, i), i16.Negative(x))
+	for ; n > 0; n -= i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.Load(src)
+			i16.Store(dst, i16.Negative(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Bytes)
 	}
 	i16.Leave()
 }
@@ -578,32 +748,42 @@ func unary_i16_Negative_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i16.Tier].Unary[expr.Not][i16.Type] = unary_i16_Not_plain }
 
 func unary_i16_Not_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i16.Size
-	for ; i+4*i16.Bytes <= end; i += 4 * i16.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
-				x := i16.Load(unsafe.Add(from, 0*i16.Bytes))
-				i16.Store(unsafe.Add(to, 0*i16.Bytes), i16.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Not(x))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 1*i16.Bytes))
-				i16.Store(unsafe.Add(to, 1*i16.Bytes), i16.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Not(x))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 2*i16.Bytes))
-				i16.Store(unsafe.Add(to, 2*i16.Bytes), i16.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Not(x))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Bytes))
 			}
 			{
-				x := i16.Load(unsafe.Add(from, 3*i16.Bytes))
-				i16.Store(unsafe.Add(to, 3*i16.Bytes), i16.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i16.Load(src)
+					i16.Store(dst, i16.Not(x))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Bytes)
 	}
-	for ; i < end; i += i16.Bytes {
-		x := i16.Load(unsafe.Add(src, i))
-		i16.Store(unsafe.Add(dst, i), i16.Not(x))
+	for ; n > 0; n -= i16.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i16.Load(src)
+			i16.Store(dst, i16.Not(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Bytes)
 	}
 	i16.Leave()
 }
@@ -611,32 +791,42 @@ func unary_i16_Not_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i32.Tier].Unary[expr.Abs][i32.Type] = unary_i32_Abs_plain }
 
 func unary_i32_Abs_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
-				x := i32.Load(unsafe.Add(from, 0*i32.Bytes))
-				i32.Store(unsafe.Add(to, 0*i32.Bytes), i32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Abs(x))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 1*i32.Bytes))
-				i32.Store(unsafe.Add(to, 1*i32.Bytes), i32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Abs(x))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 2*i32.Bytes))
-				i32.Store(unsafe.Add(to, 2*i32.Bytes), i32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Abs(x))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 3*i32.Bytes))
-				i32.Store(unsafe.Add(to, 3*i32.Bytes), i32.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Abs(x))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Bytes)
 	}
-	for ; i < end; i += i32.Bytes {
-		x := i32.Load(unsafe.Add(src, i))
-		i32.Store(unsafe.Add(dst, i), i32.Abs(x))
+	for ; n > 0; n -= i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i32.Load(src)
+			i32.Store(dst, i32.Abs(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Bytes)
 	}
 	i32.Leave()
 }
@@ -644,32 +834,42 @@ func unary_i32_Abs_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i32.Tier].Unary[expr.Negative][i32.Type] = unary_i32_Negative_plain }
 
 func unary_i32_Negative_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
-				x := i32.Load(unsafe.Add(from, 0*i32.Bytes))
-				i32.Store(unsafe.Add(to, 0*i32.Bytes), i32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Negative(x))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 1*i32.Bytes))
-				i32.Store(unsafe.Add(to, 1*i32.Bytes), i32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Negative(x))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 2*i32.Bytes))
-				i32.Store(unsafe.Add(to, 2*i32.Bytes), i32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Negative(x))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 3*i32.Bytes))
-				i32.Store(unsafe.Add(to, 3*i32.Bytes), i32.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Negative(x))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Bytes)
 	}
-	for ; i < end; i += i32.Bytes {
-		x := i32.Load(unsafe.Add(src, i))
-		i32.Store(unsafe.Add(dst, i), i32.Negative(x))
+	for ; n > 0; n -= i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i32.Load(src)
+			i32.Store(dst, i32.Negative(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Bytes)
 	}
 	i32.Leave()
 }
@@ -677,32 +877,42 @@ func unary_i32_Negative_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i32.Tier].Unary[expr.Not][i32.Type] = unary_i32_Not_plain }
 
 func unary_i32_Not_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i32.Size
-	for ; i+4*i32.Bytes <= end; i += 4 * i32.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
-				x := i32.Load(unsafe.Add(from, 0*i32.Bytes))
-				i32.Store(unsafe.Add(to, 0*i32.Bytes), i32.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Not(x))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 1*i32.Bytes))
-				i32.Store(unsafe.Add(to, 1*i32.Bytes), i32.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Not(x))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 2*i32.Bytes))
-				i32.Store(unsafe.Add(to, 2*i32.Bytes), i32.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Not(x))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Bytes))
 			}
 			{
-				x := i32.Load(unsafe.Add(from, 3*i32.Bytes))
-				i32.Store(unsafe.Add(to, 3*i32.Bytes), i32.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i32.Load(src)
+					i32.Store(dst, i32.Not(x))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Bytes)
 	}
-	for ; i < end; i += i32.Bytes {
-		x := i32.Load(unsafe.Add(src, i))
-		i32.Store(unsafe.Add(dst, i), i32.Not(x))
+	for ; n > 0; n -= i32.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i32.Load(src)
+			i32.Store(dst, i32.Not(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Bytes)
 	}
 	i32.Leave()
 }
@@ -710,32 +920,42 @@ func unary_i32_Not_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i64.Tier].Unary[expr.Abs][i64.Type] = unary_i64_Abs_plain }
 
 func unary_i64_Abs_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
-				x := i64.Load(unsafe.Add(from, 0*i64.Bytes))
-				i64.Store(unsafe.Add(to, 0*i64.Bytes), i64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Abs(x))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 1*i64.Bytes))
-				i64.Store(unsafe.Add(to, 1*i64.Bytes), i64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Abs(x))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 2*i64.Bytes))
-				i64.Store(unsafe.Add(to, 2*i64.Bytes), i64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Abs(x))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 3*i64.Bytes))
-				i64.Store(unsafe.Add(to, 3*i64.Bytes), i64.Abs(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Abs(x))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Bytes)
 	}
-	for ; i < end; i += i64.Bytes {
-		x := i64.Load(unsafe.Add(src, i))
-		i64.Store(unsafe.Add(dst, i), i64.Abs(x))
+	for ; n > 0; n -= i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i64.Load(src)
+			i64.Store(dst, i64.Abs(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Bytes)
 	}
 	i64.Leave()
 }
@@ -743,32 +963,42 @@ func unary_i64_Abs_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i64.Tier].Unary[expr.Negative][i64.Type] = unary_i64_Negative_plain }
 
 func unary_i64_Negative_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
-				x := i64.Load(unsafe.Add(from, 0*i64.Bytes))
-				i64.Store(unsafe.Add(to, 0*i64.Bytes), i64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Negative(x))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 1*i64.Bytes))
-				i64.Store(unsafe.Add(to, 1*i64.Bytes), i64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Negative(x))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 2*i64.Bytes))
-				i64.Store(unsafe.Add(to, 2*i64.Bytes), i64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Negative(x))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 3*i64.Bytes))
-				i64.Store(unsafe.Add(to, 3*i64.Bytes), i64.Negative(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Negative(x))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Bytes)
 	}
-	for ; i < end; i += i64.Bytes {
-		x := i64.Load(unsafe.Add(src, i))
-		i64.Store(unsafe.Add(dst, i), i64.Negative(x))
+	for ; n > 0; n -= i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i64.Load(src)
+			i64.Store(dst, i64.Negative(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Bytes)
 	}
 	i64.Leave()
 }
@@ -776,32 +1006,42 @@ func unary_i64_Negative_plain(dst, src unsafe.Pointer, n int) {
 func init() { kernel.Tiers[i64.Tier].Unary[expr.Not][i64.Type] = unary_i64_Not_plain }
 
 func unary_i64_Not_plain(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*i64.Size
-	for ; i+4*i64.Bytes <= end; i += 4 * i64.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
-				x := i64.Load(unsafe.Add(from, 0*i64.Bytes))
-				i64.Store(unsafe.Add(to, 0*i64.Bytes), i64.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Not(x))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 1*i64.Bytes))
-				i64.Store(unsafe.Add(to, 1*i64.Bytes), i64.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Not(x))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 2*i64.Bytes))
-				i64.Store(unsafe.Add(to, 2*i64.Bytes), i64.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Not(x))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Bytes))
 			}
 			{
-				x := i64.Load(unsafe.Add(from, 3*i64.Bytes))
-				i64.Store(unsafe.Add(to, 3*i64.Bytes), i64.Not(x))
+				func(dst, src unsafe.Pointer) {
+					x := i64.Load(src)
+					i64.Store(dst, i64.Not(x))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Bytes))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Bytes)
 	}
-	for ; i < end; i += i64.Bytes {
-		x := i64.Load(unsafe.Add(src, i))
-		i64.Store(unsafe.Add(dst, i), i64.Not(x))
+	for ; n > 0; n -= i64.Lanes {
+		func(dst, src unsafe.Pointer) {
+			x := i64.Load(src)
+			i64.Store(dst, i64.Not(x))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Bytes)
 	}
 	i64.Leave()
 }

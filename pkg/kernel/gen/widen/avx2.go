@@ -27,9 +27,7 @@ const converts_b8_i32_avx2 = 0
 func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][i32.Type] = widen_b8_i32_avx2 }
 
 func widen_b8_i32_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -37,37 +35,39 @@ func widen_b8_i32_avx2(dst, src unsafe.Pointer, n int) {
 					x := b8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*b8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*b8.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := b8.LoadTerm(src)
 
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*b8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -77,9 +77,7 @@ const converts_i8_i32_avx2 = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i32.Type] = widen_i8_i32_avx2 }
 
 func widen_i8_i32_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -87,37 +85,39 @@ func widen_i8_i32_avx2(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*i8.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadTerm(src)
 
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*i8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -127,9 +127,7 @@ const converts_u8_i32_avx2 = 0
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i32.Type] = widen_u8_i32_avx2 }
 
 func widen_u8_i32_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -137,37 +135,39 @@ func widen_u8_i32_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*u8.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*u8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -177,9 +177,7 @@ const converts_i16_i32_avx2 = 0
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i32.Type] = widen_i16_i32_avx2 }
 
 func widen_i16_i32_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -187,37 +185,39 @@ func widen_i16_i32_avx2(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*i16.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadTerm(src)
 
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*i16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -227,9 +227,7 @@ const converts_u16_i32_avx2 = 0
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][i32.Type] = widen_u16_i32_avx2 }
 
 func widen_u16_i32_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -237,37 +235,39 @@ func widen_u16_i32_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*u16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*u16.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*u16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -277,9 +277,7 @@ const converts_i32_i64_avx2 = 0
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][i64.Type] = widen_i32_i64_avx2 }
 
 func widen_i32_i64_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -287,37 +285,39 @@ func widen_i32_i64_avx2(dst, src unsafe.Pointer, n int) {
 					x := i32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*i32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*i32.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i32.LoadTerm(src)
 
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*i32.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -327,9 +327,7 @@ const converts_u32_i64_avx2 = 0
 func init() { kernel.Tiers[u32.Tier].Cast[u32.Type][i64.Type] = widen_u32_i64_avx2 }
 
 func widen_u32_i64_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -337,37 +335,39 @@ func widen_u32_i64_avx2(dst, src unsafe.Pointer, n int) {
 					x := u32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*u32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*u32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*u32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u32.LoadTerm(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*u32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*u32.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u32.LoadTerm(src)
 
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*u32.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -377,9 +377,7 @@ const converts_bf16_f32_avx2 = 0
 func init() { kernel.Tiers[bf16.Tier].Cast[bf16.Type][f32.Type] = widen_bf16_f32_avx2 }
 
 func widen_bf16_f32_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -387,37 +385,39 @@ func widen_bf16_f32_avx2(dst, src unsafe.Pointer, n int) {
 					x := bf16.LoadTerm(src)
 
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*bf16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := bf16.LoadTerm(src)
 
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*bf16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := bf16.LoadTerm(src)
 
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*bf16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := bf16.LoadTerm(src)
 
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*bf16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*bf16.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := bf16.LoadTerm(src)
 
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*bf16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -427,9 +427,7 @@ const converts_r64_f64_avx2 = 0
 func init() { kernel.Tiers[r64.Tier].Cast[r64.Type][f64.Type] = widen_r64_f64_avx2 }
 
 func widen_r64_f64_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -437,37 +435,39 @@ func widen_r64_f64_avx2(dst, src unsafe.Pointer, n int) {
 					x := r64.LoadTerm(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*r64.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := r64.LoadTerm(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*r64.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := r64.LoadTerm(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*r64.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := r64.LoadTerm(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*r64.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*r64.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := r64.LoadTerm(src)
 
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*r64.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -477,9 +477,7 @@ const converts_i8_i16_LoadShort_avx2 = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i16.Type] = widen_i8_i16_LoadShort_avx2 }
 
 func widen_i8_i16_LoadShort_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -487,37 +485,39 @@ func widen_i8_i16_LoadShort_avx2(dst, src unsafe.Pointer, n int) {
 					x := (*(*archsimd.Int8x16)(src)).ExtendToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := (*(*archsimd.Int8x16)(src)).ExtendToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := (*(*archsimd.Int8x16)(src)).ExtendToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := (*(*archsimd.Int8x16)(src)).ExtendToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Lanes*i8.Size)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := (*(*archsimd.Int8x16)(src)).ExtendToInt16()
 
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Lanes*i8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -527,9 +527,7 @@ const converts_u8_i16_LoadShort_avx2 = 0
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i16.Type] = widen_u8_i16_LoadShort_avx2 }
 
 func widen_u8_i16_LoadShort_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -537,37 +535,39 @@ func widen_u8_i16_LoadShort_avx2(dst, src unsafe.Pointer, n int) {
 					x := (*(*archsimd.Uint8x16)(src)).ExtendToUint16().BitsToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := (*(*archsimd.Uint8x16)(src)).ExtendToUint16().BitsToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := (*(*archsimd.Uint8x16)(src)).ExtendToUint16().BitsToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := (*(*archsimd.Uint8x16)(src)).ExtendToUint16().BitsToInt16()
 
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Lanes*u8.Size)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := (*(*archsimd.Uint8x16)(src)).ExtendToUint16().BitsToInt16()
 
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
-		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Lanes*u8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -577,9 +577,7 @@ const converts_i8_i64_LoadWide_avx2 = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i64.Type] = widen_i8_i64_LoadWide_avx2 }
 
 func widen_i8_i64_LoadWide_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -587,37 +585,39 @@ func widen_i8_i64_LoadWide_avx2(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*i8.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadWide(src)
 
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*i8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -627,9 +627,7 @@ const converts_i16_i64_LoadWide_avx2 = 0
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i64.Type] = widen_i16_i64_LoadWide_avx2 }
 
 func widen_i16_i64_LoadWide_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -637,37 +635,39 @@ func widen_i16_i64_LoadWide_avx2(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadWide(src)
 
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*i16.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadWide(src)
 
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*i16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -677,9 +677,7 @@ const converts_i8_f64_LoadReal_avx2 = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f64.Type] = widen_i8_f64_LoadReal_avx2 }
 
 func widen_i8_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -687,37 +685,39 @@ func widen_i8_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*i8.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadReal(src)
 
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*i8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -727,9 +727,7 @@ const converts_u8_f64_LoadReal_avx2 = 0
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f64.Type] = widen_u8_f64_LoadReal_avx2 }
 
 func widen_u8_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -737,37 +735,39 @@ func widen_u8_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*u8.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*u8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -777,9 +777,7 @@ const converts_i16_f64_LoadReal_avx2 = 0
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f64.Type] = widen_i16_f64_LoadReal_avx2 }
 
 func widen_i16_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -787,37 +785,39 @@ func widen_i16_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*i16.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadReal(src)
 
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*i16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -827,9 +827,7 @@ const converts_u16_f64_LoadReal_avx2 = 0
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f64.Type] = widen_u16_f64_LoadReal_avx2 }
 
 func widen_u16_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -837,37 +835,39 @@ func widen_u16_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*u16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*u16.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(src)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
 
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*u16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -877,9 +877,7 @@ const converts_i32_f64_LoadReal_avx2 = 0
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f64.Type] = widen_i32_f64_LoadReal_avx2 }
 
 func widen_i32_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -887,37 +885,39 @@ func widen_i32_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
 					x := i32.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadReal(src)
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*i32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*i32.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i32.LoadReal(src)
 
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*i32.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -927,9 +927,7 @@ const converts_f32_f64_LoadReal_avx2 = 0
 func init() { kernel.Tiers[f32.Tier].Cast[f32.Type][f64.Type] = widen_f32_f64_LoadReal_avx2 }
 
 func widen_f32_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -937,37 +935,39 @@ func widen_f32_f64_LoadReal_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(src)).ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*f32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(src)).ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*f32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(src)).ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*f32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(src)).ConvertToFloat64()
 
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*f32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*f32.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(src)).ConvertToFloat64()
 
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*f32.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -977,9 +977,7 @@ const converts_b8_f32_1_avx2 = 1
 func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][f32.Type] = widen_b8_f32_1_avx2 }
 
 func widen_b8_f32_1_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -987,37 +985,39 @@ func widen_b8_f32_1_avx2(dst, src unsafe.Pointer, n int) {
 					x := b8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*b8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*b8.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := b8.LoadTerm(src)
 			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*b8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1027,9 +1027,7 @@ const converts_i8_f32_1_avx2 = 1
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f32.Type] = widen_i8_f32_1_avx2 }
 
 func widen_i8_f32_1_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1037,37 +1035,39 @@ func widen_i8_f32_1_avx2(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*i8.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadTerm(src)
 			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*i8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1077,9 +1077,7 @@ const converts_u8_f32_1_avx2 = 1
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f32.Type] = widen_u8_f32_1_avx2 }
 
 func widen_u8_f32_1_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1087,37 +1085,39 @@ func widen_u8_f32_1_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*u8.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadUint8x16Array((*[16]u8.Elem)(src)).ExtendLo8ToUint32().BitsToInt32()
 			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*u8.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1127,9 +1127,7 @@ const converts_i16_f32_1_avx2 = 1
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f32.Type] = widen_i16_f32_1_avx2 }
 
 func widen_i16_f32_1_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1137,37 +1135,39 @@ func widen_i16_f32_1_avx2(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*i16.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadTerm(src)
 			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*i16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1177,9 +1177,7 @@ const converts_u16_f32_1_avx2 = 1
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f32.Type] = widen_u16_f32_1_avx2 }
 
 func widen_u16_f32_1_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1187,37 +1185,39 @@ func widen_u16_f32_1_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*u16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*u16.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadUint16x8Array((*[8]u16.Elem)(src)).ExtendToUint32().BitsToInt32()
 			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*u16.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1227,9 +1227,7 @@ const converts_i32_f32_1_Load_avx2 = 1
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f32.Type] = widen_i32_f32_1_Load_avx2 }
 
 func widen_i32_f32_1_Load_avx2(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1237,37 +1235,39 @@ func widen_i32_f32_1_Load_avx2(dst, src unsafe.Pointer, n int) {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
 					x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*i32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*i32.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
 			x.ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*i32.Size)
 	}
 	archsimd.ClearAVXUpperBits()
 }

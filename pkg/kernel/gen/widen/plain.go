@@ -24,9 +24,7 @@ const converts_b8_i32_plain = 0
 func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][i32.Type] = widen_b8_i32_plain }
 
 func widen_b8_i32_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -34,37 +32,39 @@ func widen_b8_i32_plain(dst, src unsafe.Pointer, n int) {
 					x := b8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*b8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*b8.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := b8.LoadTerm(src)
 
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*b8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*b8.Size)
 	}
 	b8.Leave()
 }
@@ -74,9 +74,7 @@ const converts_i8_i32_plain = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i32.Type] = widen_i8_i32_plain }
 
 func widen_i8_i32_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -84,37 +82,39 @@ func widen_i8_i32_plain(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*i8.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadTerm(src)
 
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*i8.Size)
 	}
 	i8.Leave()
 }
@@ -124,9 +124,7 @@ const converts_u8_i32_plain = 0
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i32.Type] = widen_u8_i32_plain }
 
 func widen_u8_i32_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -134,37 +132,39 @@ func widen_u8_i32_plain(dst, src unsafe.Pointer, n int) {
 					x := u8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*u8.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u8.LoadTerm(src)
 
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*u8.Size)
 	}
 	u8.Leave()
 }
@@ -174,9 +174,7 @@ const converts_i16_i32_plain = 0
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i32.Type] = widen_i16_i32_plain }
 
 func widen_i16_i32_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -184,37 +182,39 @@ func widen_i16_i32_plain(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*i16.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadTerm(src)
 
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*i16.Size)
 	}
 	i16.Leave()
 }
@@ -224,9 +224,7 @@ const converts_u16_i32_plain = 0
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][i32.Type] = widen_u16_i32_plain }
 
 func widen_u16_i32_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i32.Lanes <= n; i += 4 * i32.Lanes {
-		to, from := unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size)
+	for ; n >= 4*i32.Lanes; n -= 4 * i32.Lanes {
 		switch {
 		default:
 			{
@@ -234,37 +232,39 @@ func widen_u16_i32_plain(dst, src unsafe.Pointer, n int) {
 					x := u16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 0*i32.Bytes), unsafe.Add(from, 0*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 0*i32.Bytes), unsafe.Add(src, 0*i32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 1*i32.Bytes), unsafe.Add(from, 1*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 1*i32.Bytes), unsafe.Add(src, 1*i32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 2*i32.Bytes), unsafe.Add(from, 2*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 2*i32.Bytes), unsafe.Add(src, 2*i32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadTerm(src)
 
 					i32.Store(dst, x)
-				}(unsafe.Add(to, 3*i32.Bytes), unsafe.Add(from, 3*i32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 3*i32.Bytes), unsafe.Add(src, 3*i32.Lanes*u16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i32.Bytes), unsafe.Add(src, 4*i32.Lanes*u16.Size)
 	}
-	for ; i < n; i += i32.Lanes {
+	for ; n > 0; n -= i32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u16.LoadTerm(src)
 
 			i32.Store(dst, x)
-		}(unsafe.Add(dst, i*i32.Size), unsafe.Add(src, i*u16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i32.Bytes), unsafe.Add(src, i32.Lanes*u16.Size)
 	}
 	u16.Leave()
 }
@@ -274,9 +274,7 @@ const converts_i32_i64_plain = 0
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][i64.Type] = widen_i32_i64_plain }
 
 func widen_i32_i64_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -284,37 +282,39 @@ func widen_i32_i64_plain(dst, src unsafe.Pointer, n int) {
 					x := i32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*i32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*i32.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i32.LoadTerm(src)
 
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*i32.Size)
 	}
 	i32.Leave()
 }
@@ -324,9 +324,7 @@ const converts_u32_i64_plain = 0
 func init() { kernel.Tiers[u32.Tier].Cast[u32.Type][i64.Type] = widen_u32_i64_plain }
 
 func widen_u32_i64_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -334,37 +332,39 @@ func widen_u32_i64_plain(dst, src unsafe.Pointer, n int) {
 					x := u32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*u32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*u32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*u32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u32.LoadTerm(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*u32.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*u32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*u32.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u32.LoadTerm(src)
 
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*u32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*u32.Size)
 	}
 	u32.Leave()
 }
@@ -374,9 +374,7 @@ const converts_bf16_f32_plain = 0
 func init() { kernel.Tiers[bf16.Tier].Cast[bf16.Type][f32.Type] = widen_bf16_f32_plain }
 
 func widen_bf16_f32_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -384,37 +382,39 @@ func widen_bf16_f32_plain(dst, src unsafe.Pointer, n int) {
 					x := bf16.LoadTerm(src)
 
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*bf16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := bf16.LoadTerm(src)
 
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*bf16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := bf16.LoadTerm(src)
 
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*bf16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := bf16.LoadTerm(src)
 
 					f32.Store(dst, x)
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*bf16.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*bf16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*bf16.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := bf16.LoadTerm(src)
 
 			f32.Store(dst, x)
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*bf16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*bf16.Size)
 	}
 	bf16.Leave()
 }
@@ -424,9 +424,7 @@ const converts_r64_f64_plain = 0
 func init() { kernel.Tiers[r64.Tier].Cast[r64.Type][f64.Type] = widen_r64_f64_plain }
 
 func widen_r64_f64_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -434,37 +432,39 @@ func widen_r64_f64_plain(dst, src unsafe.Pointer, n int) {
 					x := r64.LoadTerm(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*r64.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := r64.LoadTerm(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*r64.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := r64.LoadTerm(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*r64.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := r64.LoadTerm(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*r64.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*r64.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*r64.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := r64.LoadTerm(src)
 
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*r64.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*r64.Size)
 	}
 	r64.Leave()
 }
@@ -474,9 +474,7 @@ const converts_i8_i16_LoadShort_plain = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i16.Type] = widen_i8_i16_LoadShort_plain }
 
 func widen_i8_i16_LoadShort_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -484,37 +482,39 @@ func widen_i8_i16_LoadShort_plain(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Lanes*i8.Size)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadShort(src)
 
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Lanes*i8.Size)
 	}
 	i8.Leave()
 }
@@ -524,9 +524,7 @@ const converts_u8_i16_LoadShort_plain = 0
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][i16.Type] = widen_u8_i16_LoadShort_plain }
 
 func widen_u8_i16_LoadShort_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i16.Lanes <= n; i += 4 * i16.Lanes {
-		to, from := unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*i16.Lanes; n -= 4 * i16.Lanes {
 		switch {
 		default:
 			{
@@ -534,37 +532,39 @@ func widen_u8_i16_LoadShort_plain(dst, src unsafe.Pointer, n int) {
 					x := u8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 0*i16.Bytes), unsafe.Add(from, 0*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*i16.Bytes), unsafe.Add(src, 0*i16.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 1*i16.Bytes), unsafe.Add(from, 1*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*i16.Bytes), unsafe.Add(src, 1*i16.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 2*i16.Bytes), unsafe.Add(from, 2*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*i16.Bytes), unsafe.Add(src, 2*i16.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadShort(src)
 
 					i16.Store(dst, x)
-				}(unsafe.Add(to, 3*i16.Bytes), unsafe.Add(from, 3*i16.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*i16.Bytes), unsafe.Add(src, 3*i16.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i16.Bytes), unsafe.Add(src, 4*i16.Lanes*u8.Size)
 	}
-	for ; i < n; i += i16.Lanes {
+	for ; n > 0; n -= i16.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u8.LoadShort(src)
 
 			i16.Store(dst, x)
-		}(unsafe.Add(dst, i*i16.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i16.Bytes), unsafe.Add(src, i16.Lanes*u8.Size)
 	}
 	u8.Leave()
 }
@@ -574,9 +574,7 @@ const converts_i8_i64_LoadWide_plain = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][i64.Type] = widen_i8_i64_LoadWide_plain }
 
 func widen_i8_i64_LoadWide_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -584,37 +582,39 @@ func widen_i8_i64_LoadWide_plain(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*i8.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadWide(src)
 
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*i8.Size)
 	}
 	i8.Leave()
 }
@@ -624,9 +624,7 @@ const converts_i16_i64_LoadWide_plain = 0
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][i64.Type] = widen_i16_i64_LoadWide_plain }
 
 func widen_i16_i64_LoadWide_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*i64.Lanes <= n; i += 4 * i64.Lanes {
-		to, from := unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*i64.Lanes; n -= 4 * i64.Lanes {
 		switch {
 		default:
 			{
@@ -634,37 +632,39 @@ func widen_i16_i64_LoadWide_plain(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 0*i64.Bytes), unsafe.Add(from, 0*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*i64.Bytes), unsafe.Add(src, 0*i64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 1*i64.Bytes), unsafe.Add(from, 1*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*i64.Bytes), unsafe.Add(src, 1*i64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 2*i64.Bytes), unsafe.Add(from, 2*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*i64.Bytes), unsafe.Add(src, 2*i64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadWide(src)
 
 					i64.Store(dst, x)
-				}(unsafe.Add(to, 3*i64.Bytes), unsafe.Add(from, 3*i64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*i64.Bytes), unsafe.Add(src, 3*i64.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*i64.Bytes), unsafe.Add(src, 4*i64.Lanes*i16.Size)
 	}
-	for ; i < n; i += i64.Lanes {
+	for ; n > 0; n -= i64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadWide(src)
 
 			i64.Store(dst, x)
-		}(unsafe.Add(dst, i*i64.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, i64.Bytes), unsafe.Add(src, i64.Lanes*i16.Size)
 	}
 	i16.Leave()
 }
@@ -674,9 +674,7 @@ const converts_i8_f64_LoadReal_plain = 0
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f64.Type] = widen_i8_f64_LoadReal_plain }
 
 func widen_i8_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -684,37 +682,39 @@ func widen_i8_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*i8.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadReal(src)
 
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*i8.Size)
 	}
 	i8.Leave()
 }
@@ -724,9 +724,7 @@ const converts_u8_f64_LoadReal_plain = 0
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f64.Type] = widen_u8_f64_LoadReal_plain }
 
 func widen_u8_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -734,37 +732,39 @@ func widen_u8_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
 					x := u8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*u8.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u8.LoadReal(src)
 
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*u8.Size)
 	}
 	u8.Leave()
 }
@@ -774,9 +774,7 @@ const converts_i16_f64_LoadReal_plain = 0
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f64.Type] = widen_i16_f64_LoadReal_plain }
 
 func widen_i16_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -784,37 +782,39 @@ func widen_i16_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*i16.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadReal(src)
 
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*i16.Size)
 	}
 	i16.Leave()
 }
@@ -824,9 +824,7 @@ const converts_u16_f64_LoadReal_plain = 0
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f64.Type] = widen_u16_f64_LoadReal_plain }
 
 func widen_u16_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -834,37 +832,39 @@ func widen_u16_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
 					x := u16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*u16.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*u16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*u16.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u16.LoadReal(src)
 
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*u16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*u16.Size)
 	}
 	u16.Leave()
 }
@@ -874,9 +874,7 @@ const converts_i32_f64_LoadReal_plain = 0
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f64.Type] = widen_i32_f64_LoadReal_plain }
 
 func widen_i32_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -884,37 +882,39 @@ func widen_i32_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
 					x := i32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*i32.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*i32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*i32.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i32.LoadReal(src)
 
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*i32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*i32.Size)
 	}
 	i32.Leave()
 }
@@ -924,9 +924,7 @@ const converts_f32_f64_LoadReal_plain = 0
 func init() { kernel.Tiers[f32.Tier].Cast[f32.Type][f64.Type] = widen_f32_f64_LoadReal_plain }
 
 func widen_f32_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f64.Lanes <= n; i += 4 * f64.Lanes {
-		to, from := unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size)
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
 		switch {
 		default:
 			{
@@ -934,37 +932,39 @@ func widen_f32_f64_LoadReal_plain(dst, src unsafe.Pointer, n int) {
 					x := f32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 0*f64.Bytes), unsafe.Add(from, 0*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 0*f64.Bytes), unsafe.Add(src, 0*f64.Lanes*f32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := f32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 1*f64.Bytes), unsafe.Add(from, 1*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 1*f64.Bytes), unsafe.Add(src, 1*f64.Lanes*f32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := f32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 2*f64.Bytes), unsafe.Add(from, 2*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 2*f64.Bytes), unsafe.Add(src, 2*f64.Lanes*f32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := f32.LoadReal(src)
 
 					f64.Store(dst, x)
-				}(unsafe.Add(to, 3*f64.Bytes), unsafe.Add(from, 3*f64.Lanes*f32.Size))
+				}(unsafe.Add(dst, 3*f64.Bytes), unsafe.Add(src, 3*f64.Lanes*f32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f64.Bytes), unsafe.Add(src, 4*f64.Lanes*f32.Size)
 	}
-	for ; i < n; i += f64.Lanes {
+	for ; n > 0; n -= f64.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := f32.LoadReal(src)
 
 			f64.Store(dst, x)
-		}(unsafe.Add(dst, i*f64.Size), unsafe.Add(src, i*f32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f64.Bytes), unsafe.Add(src, f64.Lanes*f32.Size)
 	}
 	f32.Leave()
 }
@@ -974,9 +974,7 @@ const converts_b8_f32_1_plain = 1
 func init() { kernel.Tiers[b8.Tier].Cast[b8.Type][f32.Type] = widen_b8_f32_1_plain }
 
 func widen_b8_f32_1_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -984,37 +982,39 @@ func widen_b8_f32_1_plain(dst, src unsafe.Pointer, n int) {
 					x := b8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*b8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := b8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*b8.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*b8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*b8.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := b8.LoadTerm(src)
 			f32.Store(dst, f32.FromInts(x))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*b8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*b8.Size)
 	}
 	b8.Leave()
 }
@@ -1024,9 +1024,7 @@ const converts_i8_f32_1_plain = 1
 func init() { kernel.Tiers[i8.Tier].Cast[i8.Type][f32.Type] = widen_i8_f32_1_plain }
 
 func widen_i8_f32_1_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1034,37 +1032,39 @@ func widen_i8_f32_1_plain(dst, src unsafe.Pointer, n int) {
 					x := i8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*i8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i8.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*i8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*i8.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i8.LoadTerm(src)
 			f32.Store(dst, f32.FromInts(x))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*i8.Size)
 	}
 	i8.Leave()
 }
@@ -1074,9 +1074,7 @@ const converts_u8_f32_1_plain = 1
 func init() { kernel.Tiers[u8.Tier].Cast[u8.Type][f32.Type] = widen_u8_f32_1_plain }
 
 func widen_u8_f32_1_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1084,37 +1082,39 @@ func widen_u8_f32_1_plain(dst, src unsafe.Pointer, n int) {
 					x := u8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*u8.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u8.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u8.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*u8.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*u8.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u8.LoadTerm(src)
 			f32.Store(dst, f32.FromInts(x))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u8.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*u8.Size)
 	}
 	u8.Leave()
 }
@@ -1124,9 +1124,7 @@ const converts_i16_f32_1_plain = 1
 func init() { kernel.Tiers[i16.Tier].Cast[i16.Type][f32.Type] = widen_i16_f32_1_plain }
 
 func widen_i16_f32_1_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1134,37 +1132,39 @@ func widen_i16_f32_1_plain(dst, src unsafe.Pointer, n int) {
 					x := i16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*i16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i16.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*i16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*i16.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i16.LoadTerm(src)
 			f32.Store(dst, f32.FromInts(x))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*i16.Size)
 	}
 	i16.Leave()
 }
@@ -1174,9 +1174,7 @@ const converts_u16_f32_1_plain = 1
 func init() { kernel.Tiers[u16.Tier].Cast[u16.Type][f32.Type] = widen_u16_f32_1_plain }
 
 func widen_u16_f32_1_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1184,37 +1182,39 @@ func widen_u16_f32_1_plain(dst, src unsafe.Pointer, n int) {
 					x := u16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*u16.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := u16.LoadTerm(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*u16.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*u16.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*u16.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := u16.LoadTerm(src)
 			f32.Store(dst, f32.FromInts(x))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*u16.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*u16.Size)
 	}
 	u16.Leave()
 }
@@ -1224,9 +1224,7 @@ const converts_i32_f32_1_Load_plain = 1
 func init() { kernel.Tiers[i32.Tier].Cast[i32.Type][f32.Type] = widen_i32_f32_1_Load_plain }
 
 func widen_i32_f32_1_Load_plain(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*f32.Lanes <= n; i += 4 * f32.Lanes {
-		to, from := unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size)
+	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
@@ -1234,37 +1232,39 @@ func widen_i32_f32_1_Load_plain(dst, src unsafe.Pointer, n int) {
 					x := i32.Load(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 0*f32.Bytes), unsafe.Add(from, 0*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 0*f32.Bytes), unsafe.Add(src, 0*f32.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.Load(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 1*f32.Bytes), unsafe.Add(from, 1*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 1*f32.Bytes), unsafe.Add(src, 1*f32.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.Load(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 2*f32.Bytes), unsafe.Add(from, 2*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 2*f32.Bytes), unsafe.Add(src, 2*f32.Lanes*i32.Size))
 			}
 			{
 				func(dst, src unsafe.Pointer) {
 					x := i32.Load(src)
 					f32.Store(dst, f32.FromInts(x))
 
-				}(unsafe.Add(to, 3*f32.Bytes), unsafe.Add(from, 3*f32.Lanes*i32.Size))
+				}(unsafe.Add(dst, 3*f32.Bytes), unsafe.Add(src, 3*f32.Lanes*i32.Size))
 			}
 		}
+		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Lanes*i32.Size)
 	}
-	for ; i < n; i += f32.Lanes {
+	for ; n > 0; n -= f32.Lanes {
 		func(dst, src unsafe.Pointer) {
 			x := i32.Load(src)
 			f32.Store(dst, f32.FromInts(x))
 
-		}(unsafe.Add(dst, i*f32.Size), unsafe.Add(src, i*i32.Size))
+		}(dst, src)
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Lanes*i32.Size)
 	}
 	i32.Leave()
 }

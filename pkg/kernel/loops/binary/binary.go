@@ -19,17 +19,20 @@ const class = dtype.Unsigned
 
 func init() { kernel.Tiers[lane.Tier].Binary[expr.Or][dtype.Of(class, lane.Size)] = binary }
 
-// binary is dst[i] = a[i] | b[i], or the operation that an instance puts in place of Or.
+// binary is dst[i] = a[i] | b[i], or the operation that an instance puts in place of Or. The
+// pointers themselves advance, here and in other loops: from an index, the compiler makes two more
+// instructions for each address.
 func binary(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i, end := 0, n*lane.Size
-	for ; i+4*lane.Bytes <= end; i += 4 * lane.Bytes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i&a.Moves), unsafe.Add(b.Data, i&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*lane.Lanes; n -= 4 * lane.Lanes {
 		for k := range 4 { //lane:unroll
-			combine(unsafe.Add(to, k*lane.Bytes), unsafe.Add(x, k*lane.Bytes), unsafe.Add(y, k*lane.Bytes))
+			combine(unsafe.Add(dst, k*lane.Bytes), unsafe.Add(x, k*lane.Bytes), unsafe.Add(y, k*lane.Bytes))
 		}
+		dst, x, y = unsafe.Add(dst, 4*lane.Bytes), unsafe.Add(x, 4*lane.Bytes&a.Moves), unsafe.Add(y, 4*lane.Bytes&b.Moves)
 	}
-	for ; i < end; i += lane.Bytes {
-		combine(unsafe.Add(dst, i), a.At(i), b.At(i))
+	for ; n > 0; n -= lane.Lanes {
+		combine(dst, x, y)
+		dst, x, y = unsafe.Add(dst, lane.Bytes), unsafe.Add(x, lane.Bytes&a.Moves), unsafe.Add(y, lane.Bytes&b.Moves)
 	}
 	lane.Leave()
 }

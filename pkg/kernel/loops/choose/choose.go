@@ -17,16 +17,16 @@ func init() {
 
 // where is dst[i] = a[i] if condition[i], else b[i].
 func where(dst, condition unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*lane.Lanes <= n; i += 4 * lane.Lanes {
-		at, flags := i*lane.Size, unsafe.Add(condition, i)
-		to, x, y := unsafe.Add(dst, at), unsafe.Add(a.Data, at&a.Moves), unsafe.Add(b.Data, at&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*lane.Lanes; n -= 4 * lane.Lanes {
 		for k := range 4 { //lane:unroll
-			pick(unsafe.Add(to, k*lane.Bytes), unsafe.Add(flags, k*lane.Lanes), unsafe.Add(x, k*lane.Bytes), unsafe.Add(y, k*lane.Bytes))
+			pick(unsafe.Add(dst, k*lane.Bytes), unsafe.Add(condition, k*lane.Lanes), unsafe.Add(x, k*lane.Bytes), unsafe.Add(y, k*lane.Bytes))
 		}
+		dst, condition, x, y = unsafe.Add(dst, 4*lane.Bytes), unsafe.Add(condition, 4*lane.Lanes), unsafe.Add(x, 4*lane.Bytes&a.Moves), unsafe.Add(y, 4*lane.Bytes&b.Moves)
 	}
-	for ; i < n; i += lane.Lanes {
-		pick(unsafe.Add(dst, i*lane.Size), unsafe.Add(condition, i), a.At(i*lane.Size), b.At(i*lane.Size))
+	for ; n > 0; n -= lane.Lanes {
+		pick(dst, condition, x, y)
+		dst, condition, x, y = unsafe.Add(dst, lane.Bytes), unsafe.Add(condition, lane.Lanes), unsafe.Add(x, lane.Bytes&a.Moves), unsafe.Add(y, lane.Bytes&b.Moves)
 	}
 	lane.Leave()
 }
@@ -39,11 +39,20 @@ func pick(dst, condition, a, b unsafe.Pointer) {
 // repeat is dst[i*count+k] = src[i*stride]. The excess of one run's last vector is overwritten by the next run.
 func repeat(dst, src unsafe.Pointer, stride, n, count int) {
 	run := count * lane.Size
-	for i := range n {
-		copies, to := lane.Splat(*(*lane.Elem)(unsafe.Add(src, i*stride))), unsafe.Add(dst, i*run)
-		lane.Store(to, copies)
-		for at := lane.Bytes; at < run; at += lane.Bytes {
-			lane.Store(unsafe.Add(to, at), copies)
+	for ; n > 0; n-- {
+		copies, to, left := lane.Splat(*(*lane.Elem)(src)), dst, run
+		for ; left > 4*lane.Bytes; to, left = unsafe.Add(to, 4*lane.Bytes), left-4*lane.Bytes {
+			for k := range 4 { //lane:unroll
+				lane.Store(unsafe.Add(to, k*lane.Bytes), copies)
+			}
+		}
+		for k := range 4 { //lane:unroll
+			if lane.Store(unsafe.Add(to, k*lane.Bytes), copies); left <= (k+1)*lane.Bytes {
+				break
+			}
+		}
+		if dst = unsafe.Add(dst, run); n > 1 {
+			src = unsafe.Add(src, stride)
 		}
 	}
 	lane.Leave()

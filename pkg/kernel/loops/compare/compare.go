@@ -20,15 +20,16 @@ func init() { kernel.Tiers[lane.Tier].Binary[expr.Less][dtype.Of(class, lane.Siz
 
 // compare is dst[i] = a[i] < b[i], or another comparison in place of that.
 func compare(dst unsafe.Pointer, a, b kernel.Operand, n int) {
-	i := 0
-	for ; i+4*lane.Lanes <= n; i += 4 * lane.Lanes {
-		to, x, y := unsafe.Add(dst, i), unsafe.Add(a.Data, i*lane.Size&a.Moves), unsafe.Add(b.Data, i*lane.Size&b.Moves)
+	x, y := a.Data, b.Data
+	for ; n >= 4*lane.Lanes; n -= 4 * lane.Lanes {
 		for k := range 4 { //lane:unroll
-			judge(unsafe.Add(to, k*lane.Lanes), unsafe.Add(x, k*lane.Bytes), unsafe.Add(y, k*lane.Bytes))
+			judge(unsafe.Add(dst, k*lane.Lanes), unsafe.Add(x, k*lane.Bytes), unsafe.Add(y, k*lane.Bytes))
 		}
+		dst, x, y = unsafe.Add(dst, 4*lane.Lanes), unsafe.Add(x, 4*lane.Bytes&a.Moves), unsafe.Add(y, 4*lane.Bytes&b.Moves)
 	}
-	for ; i < n; i += lane.Lanes {
-		judge(unsafe.Add(dst, i), a.At(i*lane.Size), b.At(i*lane.Size))
+	for ; n > 0; n -= lane.Lanes {
+		judge(dst, x, y)
+		dst, x, y = unsafe.Add(dst, lane.Lanes), unsafe.Add(x, lane.Bytes&a.Moves), unsafe.Add(y, lane.Bytes&b.Moves)
 	}
 	lane.Leave()
 }

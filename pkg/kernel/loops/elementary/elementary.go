@@ -26,8 +26,18 @@ const (
 )
 
 // A loop takes this many vectors through each stage together, to hide the latency of a polynomial.
-// At the end of an array, some of them are the last vector over again.
 const ways = 4
+
+// spacing returns the bytes between the vectors of a round, and its elements. Where too few of n
+// elements are left for count vectors, all are the same one.
+//
+//lane:inline
+func spacing(n, count int) (apart, taken int) {
+	if n > (count-1)*lane.Lanes {
+		return lane.Bytes, count * lane.Lanes
+	}
+	return 0, lane.Lanes
+}
 
 func init() {
 	tables := &kernel.Tiers[lane.Tier]

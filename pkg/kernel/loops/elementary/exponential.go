@@ -37,12 +37,14 @@ func newExponential(binary bool) *exponentialBase {
 
 // exponential is dst[i] = base ** (src[i] + low[i]), where low is a small correction.
 func exponential(dst, src unsafe.Pointer, low kernel.Operand, n int, c *exponentialBase) {
-	last := (n - 1) * lane.Size & -lane.Bytes
-	for i := 0; i <= last; i += ways * lane.Bytes {
+	for i := 0; i < n; {
+		apart, taken := spacing(n-i, ways)
+		to, from := unsafe.Add(dst, i*lane.Size), unsafe.Add(src, i*lane.Size)
+		lows := low.At(i * lane.Size)
+		i += taken
 		var rounded, r, y [ways]lane.Vec //lane:unroll
 		for k := range ways {            //lane:unroll
-			at := min(i+k*lane.Bytes, last)
-			x, small := lane.Load(unsafe.Add(src, at)), lane.Load(unsafe.Add(low.Data, at&low.Moves))
+			x, small := lane.Load(unsafe.Add(from, k*apart)), lane.Load(unsafe.Add(lows, k*apart))
 			rounded[k] = lane.MulAdd(x, c.doublings, c.rounding)
 			count := lane.Sub(rounded[k], c.rounding)
 			r[k] = lane.Add(lane.MulAdd(c.step, count, x), lane.MulAdd(count, c.stepLow, small))
@@ -64,7 +66,7 @@ func exponential(dst, src unsafe.Pointer, low kernel.Operand, n int, c *exponent
 		}
 		if lane.Any(unusual) {
 			for k := range ways { //lane:unroll
-				y[k] = scaleFar(y[k], lane.Sub(rounded[k], c.rounding), c)
+				y[k] = scaleFar(y[k], lane.Add(rounded[k], lane.Negative(c.rounding)), c) // count again, which frees a register
 			}
 		} else {
 			for k := range ways { //lane:unroll
@@ -72,7 +74,7 @@ func exponential(dst, src unsafe.Pointer, low kernel.Operand, n int, c *exponent
 			}
 		}
 		for k := range ways { //lane:unroll
-			lane.Store(unsafe.Add(dst, min(i+k*lane.Bytes, last)), y[k])
+			lane.Store(unsafe.Add(to, k*apart), y[k])
 		}
 	}
 	lane.Leave()

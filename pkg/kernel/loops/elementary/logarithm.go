@@ -68,11 +68,13 @@ func trueExponent(e, x lane.Vec, c *logarithmBase) lane.Vec {
 
 // logarithm is dst[i] = log(src[i]) in a base. With s = f / (2+f), log(1+f) is f - s*(f - s*s*P(s*s)).
 func logarithm(dst, src unsafe.Pointer, n int, c *logarithmBase) {
-	last := (n - 1) * lane.Size & -lane.Bytes
-	for i := 0; i <= last; i += ways * lane.Bytes {
+	for i := 0; i < n; {
+		apart, taken := spacing(n-i, ways)
+		to, from := unsafe.Add(dst, i*lane.Size), unsafe.Add(src, i*lane.Size)
+		i += taken
 		var f, e, s, z, y [ways]lane.Vec //lane:unroll
 		for k := range ways {            //lane:unroll
-			y[k] = lane.Load(unsafe.Add(src, min(i+k*lane.Bytes, last)))
+			y[k] = lane.Load(unsafe.Add(from, k*apart))
 		}
 		unusual := outside(y[0], &c.normal)
 		for k := range ways - 1 { //lane:unroll
@@ -113,7 +115,7 @@ func logarithm(dst, src unsafe.Pointer, n int, c *logarithmBase) {
 			}
 		}
 		for k := range ways { //lane:unroll
-			lane.Store(unsafe.Add(dst, min(i+k*lane.Bytes, last)), y[k])
+			lane.Store(unsafe.Add(to, k*apart), y[k])
 		}
 	}
 	lane.Leave()

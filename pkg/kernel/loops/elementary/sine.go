@@ -40,13 +40,15 @@ func newSine(quarters int) *sinePhase {
 // sine is dst[i] = sin(src[i] + quarters*pi/2), for 0 or 1 quarters.
 func sine(dst, src unsafe.Pointer, n int, c *sinePhase) {
 	var given [sineWays][lane.Lanes]lane.Elem
-	last := (n - 1) * lane.Size & -lane.Bytes
-	for i := 0; i <= last; i += sineWays * lane.Bytes {
+	for i := 0; i < n; {
+		apart, taken := spacing(n-i, sineWays)
+		to, from := unsafe.Add(dst, i*lane.Size), unsafe.Add(src, i*lane.Size)
+		i += taken
 		var x, r, low, z, sin, cos [sineWays]lane.Vec //lane:unroll
 		var quadrant [sineWays]ints.Vec               //lane:unroll
 		var far lane.Mask
 		for k := range sineWays { //lane:unroll
-			x[k] = lane.Load(unsafe.Add(src, min(i+k*lane.Bytes, last)))
+			x[k] = lane.Load(unsafe.Add(from, k*apart))
 			size := lane.Abs(x[k])
 			far = lane.Either(far, lane.Greater(size, c.far))
 			rounded := lane.MulAdd(size, c.perQuarter, c.rounding)
@@ -70,12 +72,12 @@ func sine(dst, src unsafe.Pointer, n int, c *sinePhase) {
 			sin[k] = lane.Add(r[k], lane.MulAdd(sin[k], lane.Mul(r[k], z[k]), low[k]))
 			y := lane.Select(ints.Equal(ints.And(quadrant[k], c.bit), c.bit), lane.MulAdd(cos[k], z[k], c.one), sin[k])
 			sign := ints.Xor(ints.And(ints.ShiftLeft(quadrant[k], 8*lane.Size-2), c.signs), ints.And(lane.ToBits(x[k]), c.oddSign))
-			ints.Store(unsafe.Add(dst, min(i+k*lane.Bytes, last)), ints.Xor(lane.ToBits(y), sign))
+			ints.Store(unsafe.Add(to, k*apart), ints.Xor(lane.ToBits(y), sign))
 		}
 		if careful {
 			lane.Leave()
 			for k := range sineWays { //lane:unroll
-				mendFar((*[lane.Lanes]lane.Elem)(unsafe.Add(dst, min(i+k*lane.Bytes, last))), &given[k], c.quarters)
+				mendFar((*[lane.Lanes]lane.Elem)(unsafe.Add(to, k*apart)), &given[k], c.quarters)
 			}
 		}
 	}

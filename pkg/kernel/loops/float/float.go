@@ -32,8 +32,15 @@ func init() {
 const carrier = 0x1.8p52
 
 func narrow(dst, src unsafe.Pointer, n int) {
-	for i := 0; i < n; i += f64.Lanes {
-		f32.StoreReal(unsafe.Add(dst, 4*i), f64.Load(unsafe.Add(src, 8*i)))
+	for ; n >= 4*f64.Lanes; n -= 4 * f64.Lanes {
+		for k := range 4 { //lane:unroll
+			f32.StoreReal(unsafe.Add(dst, k*4*f64.Lanes), f64.Load(unsafe.Add(src, k*f64.Bytes)))
+		}
+		dst, src = unsafe.Add(dst, 16*f64.Lanes), unsafe.Add(src, 4*f64.Bytes)
+	}
+	for ; n > 0; n -= f64.Lanes {
+		f32.StoreReal(dst, f64.Load(src))
+		dst, src = unsafe.Add(dst, 4*f64.Lanes), unsafe.Add(src, f64.Bytes)
 	}
 	f64.Leave()
 }

@@ -16,17 +16,21 @@ func init() { kernel.Tiers[lane.Tier].Unary[expr.Abs][lane.Type] = unary }
 
 // unary is dst[i] = |src[i]|, or another operation in place of that.
 func unary(dst, src unsafe.Pointer, n int) {
-	i, end := 0, n*lane.Size
-	for ; i+4*lane.Bytes <= end; i += 4 * lane.Bytes {
-		to, from := unsafe.Add(dst, i), unsafe.Add(src, i)
+	for ; n >= 4*lane.Lanes; n -= 4 * lane.Lanes {
 		for k := range 4 { //lane:unroll
-			x := lane.Load(unsafe.Add(from, k*lane.Bytes))
-			lane.Store(unsafe.Add(to, k*lane.Bytes), lane.Abs(x))
+			one(unsafe.Add(dst, k*lane.Bytes), unsafe.Add(src, k*lane.Bytes))
 		}
+		dst, src = unsafe.Add(dst, 4*lane.Bytes), unsafe.Add(src, 4*lane.Bytes)
 	}
-	for ; i < end; i += lane.Bytes {
-		x := lane.Load(unsafe.Add(src, i))
-		lane.Store(unsafe.Add(dst, i), lane.Abs(x))
+	for ; n > 0; n -= lane.Lanes {
+		one(dst, src)
+		dst, src = unsafe.Add(dst, lane.Bytes), unsafe.Add(src, lane.Bytes)
 	}
 	lane.Leave()
+}
+
+//lane:inline
+func one(dst, src unsafe.Pointer) {
+	x := lane.Load(src)
+	lane.Store(dst, lane.Abs(x))
 }

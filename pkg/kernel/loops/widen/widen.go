@@ -25,15 +25,15 @@ const converts = 0
 func init() { kernel.Tiers[lane.Tier].Cast[lane.Type][wide.Type] = widen }
 
 func widen(dst, src unsafe.Pointer, n int) {
-	i := 0
-	for ; i+4*wide.Lanes <= n; i += 4 * wide.Lanes {
-		to, from := unsafe.Add(dst, i*wide.Size), unsafe.Add(src, i*lane.Size)
+	for ; n >= 4*wide.Lanes; n -= 4 * wide.Lanes {
 		for k := range 4 { //lane:unroll
-			move(unsafe.Add(to, k*wide.Bytes), unsafe.Add(from, k*wide.Lanes*lane.Size))
+			move(unsafe.Add(dst, k*wide.Bytes), unsafe.Add(src, k*wide.Lanes*lane.Size))
 		}
+		dst, src = unsafe.Add(dst, 4*wide.Bytes), unsafe.Add(src, 4*wide.Lanes*lane.Size)
 	}
-	for ; i < n; i += wide.Lanes {
-		move(unsafe.Add(dst, i*wide.Size), unsafe.Add(src, i*lane.Size))
+	for ; n > 0; n -= wide.Lanes {
+		move(dst, src)
+		dst, src = unsafe.Add(dst, wide.Bytes), unsafe.Add(src, wide.Lanes*lane.Size)
 	}
 	lane.Leave()
 }
