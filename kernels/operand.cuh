@@ -11,15 +11,23 @@ namespace ndfold {
 template <class Index, int Rank>
 struct Space {
   i64 last;                            // position
-  Divisor lengths[Rank - (Rank > 1)];  // the slowest is not needed; multipliers have Index's width
+  Divisor lengths[Rank - (Rank > 1)];  // less the slowest of several; multipliers have Index's width
+
+  DEVICE Index quotient(Index n, int axis) const {
+    if constexpr (is_same<Index, i64>) return lengths[axis].quotient(n);
+    else return (__umulhi(n, u32(lengths[axis].multiplier)) + n) >> u32(lengths[axis].shift);
+  }
+
+  // The elements from a position to the end of its row.
+  DEVICE Index left_in_row(Index position) const {
+    return (Rank == 1 ? 1 : quotient(position, 0) + 1) * Index(lengths[0].value) - position;
+  }
 
   DEVICE Index offset(Index position, const i64 (&strides)[Rank]) const {
     Index offset = 0;
 #pragma unroll
     for (int a = 0; a < Rank - 1; a++) {
-      Index rest;
-      if constexpr (is_same<Index, i64>) rest = lengths[a].quotient(position);
-      else rest = (__umulhi(position, u32(lengths[a].multiplier)) + position) >> u32(lengths[a].shift);
+      const Index rest = quotient(position, a);
       offset += (position - rest * Index(lengths[a].value)) * Index(strides[a]);
       position = rest;
     }
@@ -29,7 +37,8 @@ struct Space {
   // Position + ahead, or the last if that is past it: the final pack may be only partly there.
   template <bool Clamped>
   DEVICE Index further(i64 position, int ahead) const {
-    return Clamped && ahead > 0 ? lesser<Index>(Index(position) + ahead, Index(last)) : Index(position) + ahead;
+    const Index wanted = Index(position) + ahead;
+    return Clamped && ahead > 0 ? lesser(wanted, Index(last)) : wanted;
   }
 };
 
@@ -42,13 +51,13 @@ struct Elements {
 
   DEVICE T operator[](int i) const { return loads[i / Each % Loads].pack[i % Each]; }
 
-  // offset_of gets the number of each load's first element.
-  template <class OffsetOf>
-  static DEVICE Elements load(const T* data, OffsetOf offset_of) {
+  // address_of gets the number of each load's first element.
+  template <class AddressOf>
+  static DEVICE Elements load(AddressOf address_of) {
     Elements elements;
 #pragma unroll
     for (int k = 0; k < Loads; k++) {
-      elements.loads[k].pack = Direct<T>{data}.template aligned<Each>(offset_of(k * Each));
+      elements.loads[k].pack = Direct<T>{address_of(k * Each)}.template aligned<Each>(0);
     }
     return elements;
   }
@@ -73,31 +82,82 @@ struct Dense {
 
   template <int N, bool Aligned, class Space>
   DEVICE Fetched<N, Aligned> fetch(const Space& space, i64 position) const {
-    return Fetched<N, Aligned>::load(data, [&](int i) {
-      const auto at = space.template further<Aligned>(position, i);
-      return Aligned && i > 0 ? at & -per_load<T, N> : at;
+    return Fetched<N, Aligned>::load([&](int i) {
+      if (!Aligned || i == 0) return data + position + i;
+      return data + (space.template further<true>(position, i) & -per_load<T, N>);
     });
   }
 };
 
-// What the elements of an aligned pack are in an operand.
-enum class Lie { in_a_row, all_the_same, anywhere };
+// The others have a stride on each axis. A row runs along the fastest, and is no shorter than a pack.
+// With WholePacks, no aligned pack runs on into the next row.
 
-template <class T, int Rank, Lie How>
-struct Strided {
+// Has contiguous rows, which with WholePacks are also aligned.
+template <class T, int Rank, bool WholePacks>
+struct Rows {
   const T* data;
   i64 strides[Rank];
 
   template <int N, bool Aligned>
-  using Fetched = If<Aligned && How == Lie::all_the_same, Elements<T, 1, 1>,
-                     Neighbours<T, N, Aligned && How == Lie::in_a_row>>;
+  using Fetched = Neighbours<T, N, Aligned && WholePacks>;
 
   template <int N, bool Aligned, class Space>
   DEVICE Fetched<N, Aligned> fetch(const Space& space, i64 position) const {
-    return Fetched<N, Aligned>::load(data, [&](int i) {
-      if constexpr (Aligned && How != Lie::anywhere) return space.offset(position, strides) + i;
-      else return space.offset(space.template further<Aligned>(position, i), strides);
-    });
+    const T* first = data + space.offset(position, strides);
+    if constexpr ((Aligned && WholePacks) || N == 1) {
+      return Fetched<N, Aligned>::load([&](int i) { return first + i; });
+    } else {
+      const T* next = data + (space.offset(space.template further<Aligned>(position, N - 1), strides) - (N - 1));
+      const auto left = space.left_in_row(position);
+      return Fetched<N, Aligned>::load([&](int i) { return (i == 0 || i < left ? first : next) + i; });
+    }
+  }
+};
+
+// The value of one row for the first `left` elements, and then that of the next.
+template <class T>
+struct TwoValues {
+  Elements<T, 2, 1> values;
+  int left;
+
+  DEVICE T operator[](int i) const {
+    if (i == 0 || i < left) return values[0];
+    return values[1];
+  }
+};
+
+// Is constant along each row.
+template <class T, int Rank, bool WholePacks>
+struct Column {
+  const T* data;
+  i64 strides[Rank];
+
+  template <int N, bool Aligned>
+  using Fetched = If<(Aligned && WholePacks) || N == 1, Elements<T, 1, 1>, TwoValues<T>>;
+
+  template <int N, bool Aligned, class Space>
+  DEVICE Fetched<N, Aligned> fetch(const Space& space, i64 position) const {
+    const auto address_of = [&](int end) {
+      return data + space.offset(space.template further<Aligned>(position, end * (N - 1)), strides);
+    };
+    if constexpr ((Aligned && WholePacks) || N == 1) return Elements<T, 1, 1>::load(address_of);
+    else return {Elements<T, 2, 1>::load(address_of), int(lesser<i64>(space.left_in_row(position), N))};
+  }
+};
+
+// Has any strides, and rows of any length.
+template <class T, int Rank>
+struct Scattered {
+  const T* data;
+  i64 strides[Rank];
+
+  template <int N, bool Aligned>
+  using Fetched = Elements<T, N, 1>;
+
+  template <int N, bool Aligned, class Space>
+  DEVICE Fetched<N, Aligned> fetch(const Space& space, i64 position) const {
+    return Fetched<N, Aligned>::load(
+        [&](int i) { return data + space.offset(space.template further<Aligned>(position, i), strides); });
   }
 };
 

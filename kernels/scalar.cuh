@@ -52,7 +52,15 @@ NDFOLD_LIBRARY(sin)
 NDFOLD_LIBRARY(cos)
 NDFOLD_LIBRARY(exp)
 NDFOLD_LIBRARY(log)
-NDFOLD_LIBRARY(log2)
+
+// CUDA's log2 of an f64 misses some powers of two, so the exponent is taken out first.
+DEVICE f32 log2(f32 x) { return log2f(x); }
+DEVICE f64 log2(f64 x) {
+  int exponent = 0;
+  const f64 fraction = frexp(x, &exponent);
+  const bool is_low = fraction < root_half;
+  return ::log2(is_low ? 2 * fraction : fraction) + (exponent - is_low);
+}
 
 DEVICE f32 exp2(f32 x) { return two_to(x); }
 DEVICE f64 exp2(f64 x) { return ::exp2(x); }

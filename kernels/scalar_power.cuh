@@ -5,7 +5,7 @@
 
 namespace ndfold::op {
 
-constexpr f64 ln2 = 0.693147180559945309417, log2_e = 1 / ln2;
+constexpr f64 ln2 = 0.693147180559945309417, log2_e = 1 / ln2, root_half = 0.707106781186547524401;
 
 // Term k of 2**x in x, and of log2((1 + s) / (1 - s)) / s in s * s.
 struct Exp2Series {
@@ -40,7 +40,6 @@ DEVICE T two_to(T x) {
 
 // To 39 bits, for a finite x above 0.
 DEVICE f64 wide_log2(f32 x) {
-  constexpr f64 root_half = 0.707106781186547524401;
   const i64 bits = bit_cast<i64>(f64(x)), exponent = (bits - bit_cast<i64>(f64(root_half))) >> 52;
   const f64 rest = bit_cast<f64>(u64(bits) - (u64(exponent) << 52)), s = (rest - 1) / (rest + 1);
   return fma(s, horner<Log2Series, 6>(s * s), f64(i32(exponent)));

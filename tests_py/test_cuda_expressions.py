@@ -1,6 +1,7 @@
 """Expressions on the GPU beside the CPU: each primitive, cast, kind of operand and consuming kernel."""
 
 import functools
+import re
 
 import numpy as np
 import pytest
@@ -101,15 +102,17 @@ def test_a_new_constant_length_or_address_compiles_nothing(nf):
     assert [name.partition("<")[0] for name in launched()] == ["evaluate_dense"]
 
 
-# The second operand of a (40, length) array, and how its packs then lie.
+# The second operand of a (41, length) array, and how its packs then lie.
 OPERANDS = {
     "dense": (64, lambda b: b, "Dense"),
-    "row": (64, lambda b: b[0], "in_a_row"),
-    "column": (64, lambda b: b[:, :1].copy(), "all_the_same"),
-    "one": (37, lambda b: b[:1, :1], "all_the_same"),
-    "odd row": (37, lambda b: b[0], "anywhere"),
-    "turned": (64, fortran, "anywhere"),
-    "backwards": (3, reversed_, "anywhere"),
+    "row": (64, lambda b: b[0], r"Rows<.*true"),
+    "column": (64, lambda b: b[:, :1].copy(), r"Column<.*true"),
+    "one": (37, lambda b: b[:1, :1], r"Column<.*true"),
+    "odd row": (37, lambda b: b[0], r"Rows<.*false"),
+    "window": (17, cropped, r"Rows<.*false"),
+    "odd column": (17, lambda b: b[:, :1].copy(), r"Column<.*false"),
+    "turned": (64, fortran, "Scattered"),
+    "backwards": (3, reversed_, "Scattered"),
 }
 
 
@@ -120,7 +123,7 @@ def test_each_way_to_read_an_operand(nf, name, dtypes):
     a, b = sample(dtypes[0], (41, length)), second(sample(dtypes[1], (41, length), seed=1))
     launched()
     assert_same(nf.less(a, b), a < b)
-    assert lie in "".join(launched())
+    assert re.search(lie, "".join(launched()))
 
 
 @pytest.mark.parametrize("narrow_max", [0, 10**6])
@@ -172,7 +175,7 @@ def test_an_out_that_overlaps_an_operand(offset, strides):
 )
 def test_each_reduction_kernel_computes_its_input(nf, kernel, shape, axis):
     a = sample("f4", shape)
-    for b in (a[::-1].copy(), a.reshape(-1)[: shape[-1]]):
+    for b in (a[..., :1].copy(), a[::-1].copy(), a.reshape(-1)[: shape[-1]]):
         with tuning(SMALL):
             alone = nf.sum((a - b) ** 2, axis)
             launched()

@@ -123,17 +123,20 @@ func lieOf(operand *array.View, width int) lie {
 	switch {
 	case isDense && int(uintptr(operand.Data))%loadBytes == 0:
 		return dense
-	case len(operand.Shape) == 0 || operand.Shape[0]%width != 0: // packs run on into the next row
-		if slices.ContainsFunc(operand.Strides, func(stride int) bool { return stride != 0 }) {
-			return anywhere
-		}
-		return allTheSame
-	case operand.Strides[0] == 0:
-		return allTheSame
-	case operand.Strides[0] == size && borders%loadBytes == 0:
-		return inARow
+	case !slices.ContainsFunc(operand.Strides, func(stride int) bool { return stride != 0 }):
+		return evenColumn // of one value, whatever the length of a row
 	}
-	return anywhere
+	switch length, stride := operand.Shape[0], operand.Strides[0]; {
+	case length < width || stride != 0 && stride != size:
+		return scattered
+	case stride == 0 && length%width == 0:
+		return evenColumn
+	case stride == 0:
+		return unevenColumn
+	case length%width == 0 && borders%loadBytes == 0:
+		return evenRows
+	}
+	return unevenRows
 }
 
 // arguments returns the twin of Formula::Arguments.

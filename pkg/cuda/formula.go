@@ -11,17 +11,24 @@ import (
 	"github.com/ndfold/ndfold/pkg/expr"
 )
 
-// A lie says where an operand has the elements of an aligned pack, and picks its struct in kernels/operand.cuh.
+// A lie is how an operand lies in memory. It picks a struct of kernels/operand.cuh.
 type lie uint8
 
 const (
 	dense lie = iota
-	inARow
-	allTheSame
-	anywhere
+	evenRows
+	unevenRows
+	evenColumn
+	unevenColumn
+	scattered
 )
 
-var lieNames = [...]string{inARow: "in_a_row", allTheSame: "all_the_same", anywhere: "anywhere"}
+// operandTypes are formats of an element type and a rank.
+var operandTypes = [...]string{
+	dense: "Dense<%[1]s>", scattered: "Scattered<%s, %d>",
+	evenRows: "Rows<%s, %d, true>", unevenRows: "Rows<%s, %d, false>",
+	evenColumn: "Column<%s, %d, true>", unevenColumn: "Column<%s, %d, false>",
+}
 
 // A formula is all that the source of an expression depends on. It has no length, address or constant.
 type formula struct {
@@ -122,7 +129,7 @@ func (f *formula) write() string {
 		}
 		switch step.Op {
 		case expr.Load:
-			operand := f.operandType(t, f.lies[step.Args[0]])
+			operand := fmt.Sprintf(operandTypes[f.lies[step.Args[0]]], t, f.rank)
 			fmt.Fprintf(&members, "    %s v%d;\n", operand, n)
 			fmt.Fprintf(&fetched, "    typename %s::template Fetched<N, Aligned> v%d;\n", operand, n)
 			fetches = append(fetches, fmt.Sprintf("in.v%d.template fetch<N, Aligned>(in.space, position)", n))
@@ -153,13 +160,6 @@ func (f *formula) write() string {
 		linkage, strings.Join(parameters, ", "), &body, last, f.name, strings.ToUpper(f.name))
 }
 
-func (f *formula) operandType(element string, how lie) string {
-	if how == dense {
-		return fmt.Sprintf("Dense<%s>", element)
-	}
-	return fmt.Sprintf("Strided<%s, %d, Lie::%s>", element, f.rank, lieNames[how])
-}
-
 func callOf(step expr.Step) string {
 	name := "op::" + primitives[step.Op].name
 	if step.Op == expr.Cast {
@@ -185,7 +185,7 @@ func (f *formula) cost(step expr.Step) int {
 
 // heldBytes tells a kernel's launch bounds what a thread holds beyond what a plain array would take.
 func (f *formula) heldBytes(cost int) int {
-	if cost > mostInlined/4 || len(f.lies) > 3 || !f.narrowIndex && f.rank > 1 {
+	if cost > mostInlined/4 || len(f.lies) > 3 || f.rank > 2 || !f.narrowIndex && f.rank > 1 {
 		return 128
 	}
 	return 32

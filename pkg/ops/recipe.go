@@ -11,7 +11,7 @@ import (
 	"github.com/ndfold/ndfold/pkg/expr"
 )
 
-// At most this many slices are under way at once, which bounds the temporaries.
+// At most this many slices are under way at once on the CPU, which bounds the temporaries.
 const batchSlices = 1 << 17
 
 // recipe is an operation made of several jobs on the terms of a call's formula. What one job finds
@@ -157,12 +157,25 @@ func (r *recipe) run() error {
 	if len(r.temporaries) == 0 {
 		return r.runBatch(nil, 0)
 	}
-	pitch := 0
+	pitch, most := 0, r.slicesAtOnce()
 	for _, v := range r.temporaries {
-		pitch = max(pitch, v.Type.Size()*min(kept.Size(), batchSlices))
+		pitch = max(pitch, v.Type.Size()*min(kept.Size(), most))
 	}
 	pitch = (pitch + 15) &^ 15
-	return r.withScratch(r.device, pitch*len(r.temporaries), func(memory unsafe.Pointer) error { return r.split(memory, pitch) })
+	return r.withScratch(r.device, pitch*len(r.temporaries), func(memory unsafe.Pointer) error { return r.split(memory, pitch, most) })
+}
+
+// slicesAtOnce is the size of a batch. A GPU spends too much of a small one on launches, so there the
+// temporaries may take a sixteenth of the largest operand.
+func (r *recipe) slicesAtOnce() int {
+	most := batchSlices
+	for _, v := range r.views {
+		if v.Device != array.CPU && v.Size() > 0 {
+			low, high := v.Extent()
+			most = max(most, (high-low)/16/(16*len(r.temporaries)))
+		}
+	}
+	return most
 }
 
 // Host memory up to this size comes from Go's heap, which spares a small call the page faults.
@@ -182,7 +195,7 @@ func (c *Call) withScratch(device backend.Backend, bytes int, work func(unsafe.P
 }
 
 // split halves the batch along its outermost kept axis until few enough slices are left.
-func (r *recipe) split(memory unsafe.Pointer, pitch int) error {
+func (r *recipe) split(memory unsafe.Pointer, pitch, most int) error {
 	shape, axis, count := r.batch.Shape, -1, 1
 	for other, n := range shape {
 		if n > 1 && !r.axes.Has(other) {
@@ -191,7 +204,7 @@ func (r *recipe) split(memory unsafe.Pointer, pitch int) error {
 			}
 		}
 	}
-	if count <= batchSlices {
+	if count <= most {
 		return r.runBatch(memory, pitch)
 	}
 	views := append(r.views, &r.batch)
@@ -208,7 +221,7 @@ func (r *recipe) split(memory unsafe.Pointer, pitch int) error {
 		for i, v := range views {
 			*v = narrowed(whole[i], axis-len(shape), part)
 		}
-		if err := r.split(memory, pitch); err != nil {
+		if err := r.split(memory, pitch, most); err != nil {
 			return err
 		}
 	}

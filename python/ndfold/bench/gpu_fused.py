@@ -110,7 +110,7 @@ def _cupy(case: Case, a: Any) -> Iterator[Call]:
     arrays = list(map(cupy.from_dlpack, _operands(case, a)))
     yield partial(job, *arrays)
     if case.function in _MAPS:
-        with contextlib.suppress(NotImplementedError, TypeError):  # it cannot fuse everything
+        with contextlib.suppress(Exception):  # what it cannot fuse raises errors of many types
             fused = partial(cupy.fuse(kernel_name=case.function)(job), *arrays)
             fused()
             yield fused
