@@ -149,9 +149,26 @@ def test_no_call_keeps_a_reference_or_memory():
         lambda: nf.sum(small, axis=7),
         lambda: nf.sum(small, out=out),
         lambda: nf.sum(MASKED, where=mask),
+        lambda: nf.minmax(MASKED, axes),
+        lambda: nf.add(MASKED, small),
+        lambda: nf.max(MASKED, 1, out),
+        lambda: nf.max(small.astype("M8[s]"), axes),
         lambda: nf.nanargmax(large * np.nan, axis=axes),
     ]
-    held = [small, large, mask, out, axes, listed, small.dtype, np.float64, np.exceptions.AxisError]
+    held = [
+        MASKED,
+        np.ma.getmask(MASKED),
+        np.ma.masked,
+        small,
+        large,
+        mask,
+        out,
+        axes,
+        listed,
+        small.dtype,
+        np.float64,
+        np.exceptions.AxisError,
+    ]
 
     def measure(rounds):
         for call in calls * rounds:

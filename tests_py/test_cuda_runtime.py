@@ -106,7 +106,7 @@ def test_to_device_refuses_what_it_cannot_do():
             nf.to_device(VALUES, name)
     with pytest.raises(nf.DeviceError, match="no device cuda:99"):
         nf.to_device(VALUES, "cuda:99")
-    for values in (np.array(["a"]), np.array([None]), np.ma.array([1.0])):
+    for values in (np.array(["a"]), np.array([None]), np.ma.array([1.0], mask=True)):
         with pytest.raises(TypeError):
             nf.to_device(values)
 

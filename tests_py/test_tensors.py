@@ -61,6 +61,9 @@ def test_pytorch_lazy_views_and_gradients():
     weights = torch.nn.Parameter(torch.ones(1000, dtype=torch.bfloat16))
     total = nf.sum(weights * 1)
     assert (total.item(), total.dtype, total.requires_grad) == (1000, torch.bfloat16, False)
+    assert (
+        nf.sum(weights, dtype=torch.float64).dtype == nf.astype(weights, torch.float64).dtype == torch.float64
+    )
     assert nf.mean([weights, weights]) == 1
     out = torch.zeros(2)
     assert nf.abs(torch.tensor([-1.0, 2.0]), out=out) is out

@@ -53,6 +53,8 @@ def test_scalars_and_options():
     ]
     assert nf.max(DAYS, where=~np.isnat(DAYS), initial=np.datetime64("1900")) == DAYS[0, 0]
     assert nf.max(DAYS[0, 0]) == nf.max(list(DAYS[0, ::2])) == DAYS[0, 0]
+    latest = nf.fuse(lambda days, rain: nf.max(days, where=rain > 0, initial=np.datetime64("1900")))
+    assert latest(DAYS[0], np.array([0, 0, 2])) == DAYS[0, 2]
     out = np.empty(2, ">M8[D]")
     assert nf.nanmax(DAYS, 1, out).astype(str).tolist() == ["2020-03-01", "NaT"]
     with pytest.raises(ValueError, match="All-NaN"):

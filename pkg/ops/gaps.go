@@ -104,16 +104,20 @@ func (c *Call) readGaps() error {
 		g.gone = f.Scalar(dtype.Scalar{Type: dtype.Bool}, expr.Strong)
 	}
 	if g.times && !c.Op.orders() {
-		return fault.New(fault.Type, "%s does not take datetime64 or timedelta64: ndfold only orders those", c.Op.family())
+		return errOnlyOrdered(c.Op.String())
 	}
 	return nil
+}
+
+func errOnlyOrdered(name string) error {
+	return fault.New(fault.Type, "%s does not take datetime64 or timedelta64: ndfold only orders those", name)
 }
 
 // readMasks follows the operands' masks through the formula. As in np.ma, a value is masked if one
 // that it came from is.
 func (c *Call) readMasks() error {
 	g, f := &c.gaps, &c.formula
-	masks := make([]int, 0, len(c.Formula.Operands)+len(c.Formula.Calls))
+	masks, times := make([]int, 0, 8), make([]bool, 0, 8)
 	for i := range c.Formula.Operands {
 		operand, mask := &c.Formula.Operands[i], expr.Absent
 		if operand.Mask != nil {
@@ -122,26 +126,27 @@ func (c *Call) readMasks() error {
 				return err
 			}
 		}
-		masks, g.times = append(masks, mask), g.times || operand.Times
+		masks, times = append(masks, mask), append(times, operand.Times)
 	}
 	for _, call := range c.Formula.Calls {
 		function, mask := expr.Function(call.Function), expr.Absent
-		if g.times && function != positive {
-			return fault.New(fault.Type, "%s does not take datetime64 or timedelta64: ndfold only orders those", function)
-		}
 		for _, arg := range call.Args[:function.Arity()] {
-			if arg != expr.Absent {
-				mask = f.either(mask, masks[arg])
+			if arg == expr.Absent {
+				continue
 			}
+			if times[arg] && function != positive {
+				return errOnlyOrdered(function.String())
+			}
+			mask = f.either(mask, masks[arg])
 		}
 		if function == where && mask != expr.Absent {
 			none := f.Scalar(dtype.Scalar{Type: dtype.Bool}, expr.Strong)
 			chosen := f.Apply(where, dtype.None, int(call.Args[0]), f.either(masks[call.Args[1]], none), f.either(masks[call.Args[2]], none))
 			mask = f.either(masks[call.Args[0]], chosen)
 		}
-		masks = append(masks, mask)
+		masks, times = append(masks, mask), append(times, times[call.Args[0]])
 	}
-	if g.gone = masks[len(masks)-1]; c.Formula.WhereCall != -1 {
+	if g.gone, g.times = masks[len(masks)-1], g.times || times[len(times)-1]; c.Formula.WhereCall != -1 {
 		g.gone = f.either(g.gone, masks[len(c.Formula.Operands)+c.Formula.WhereCall])
 	}
 	return nil
@@ -161,10 +166,8 @@ func (c *Call) checkGaps() error {
 	switch {
 	case c.Input.Device != array.CPU:
 		return fault.New(fault.Device, "masks, datetime64 and timedelta64 work on the CPU only")
-	case g.gone != expr.Absent && (c.Op == Partition || c.Op == ArgPartition):
-		return fault.New(fault.Type, "%s must place every element, so it cannot leave out masked ones: fill them, or use nth_element or top_k", c.Op)
-	case c.Missing && (c.Op != Evaluate && c.Out[0].Given() || c.Stage != backend.Whole && c.Stage != backend.Finish):
-		return fault.New(fault.Value, "missing goes with final results, and takes no out")
+	case c.Missing && (c.Op != Evaluate && c.Out[0].Given() || c.Stage != backend.Whole && (c.Stage != backend.Finish || !c.SourceMasked)):
+		return fault.New(fault.Value, "missing takes no out, and of the stages only the finish of a masked source")
 	}
 	if kind := operations[c.Op].kind; g.times && !kind.Indexed() && (c.Stage == backend.Whole || c.Stage == backend.Finish) {
 		c.Results[0].Times, c.Results[1].Times = c.Op != ArgNthElement && c.Op != ArgPartition, kind == backend.MinMax
@@ -187,14 +190,6 @@ func (c *Call) checkGaps() error {
 func (op Op) orders() bool {
 	kind := operations[op].kind
 	return kind.NeedsElement() && kind != backend.Ptp || op >= NthElement && op <= ArgPartition
-}
-
-// family names the operation as a user knows it.
-func (op Op) family() string {
-	if op == Evaluate {
-		return "an element-wise function"
-	}
-	return op.String()
 }
 
 func (c *Call) runGappy(device backend.Backend) error {

@@ -9,32 +9,23 @@ import (
 	"github.com/ndfold/ndfold/pkg/expr"
 )
 
-// reductionRecipes returns the recipes for a reduction's mask and for its values. They share one state.
-func (c *Call) reductionRecipes(device backend.Backend) (mask, values *recipe) {
-	input := &c.reduction.Input
-	mask, values = c.newRecipe(device, input), c.newRecipe(device, input)
-	if c.SourceMasked || c.Missing {
-		mask = c.emptySlices(device, input)
+// reductionValues returns the recipe for a reduction's values. In stages, its state follows that of the mask.
+func (c *Call) reductionValues(device backend.Backend) *recipe {
+	r := c.newRecipe(device, &c.reduction.Input)
+	if c.SourceMasked {
+		r.stateBytes = c.emptySlices(device, &c.reduction.Input).stateBytes
 	}
-	if values.stateBytes = mask.stateBytes; !c.Missing || c.Stage != backend.Whole {
-		values.addReduction()
-	}
-	return mask, values
-}
-
-func (c *Call) gappyStateBytes() int {
-	_, values := c.reductionRecipes(nil)
-	return values.stateBytes
+	r.addReduction()
+	return r
 }
 
 func (c *Call) runGappyReduction(device backend.Backend) error {
-	mask, values := c.reductionRecipes(device)
-	if c.Missing || c.yieldsStates() {
-		if err := mask.run(); err != nil || c.Missing {
+	if c.Missing || c.SourceMasked && c.yieldsStates() {
+		if err := c.emptySlices(device, &c.reduction.Input).run(); err != nil || c.Missing {
 			return err
 		}
 	}
-	return values.run()
+	return c.reductionValues(device).run()
 }
 
 // emptySlices finds the slices that have no element left.
@@ -115,7 +106,7 @@ func (r *recipe) addArgExtreme(out *array.View) {
 	}
 	x, _ := r.ordered(kind == backend.ArgMax)
 	index := r.fold(kind, r.replace(x, gone, limit(t, kind == backend.ArgMin)), dtype.Int64)
-	if skips || r.SourceMasked || r.gaps.gone != expr.Absent {
+	if gone != expr.Absent {
 		index = r.apply(maximum, index, r.fold(backend.ArgMin, gone, dtype.Int64))
 	}
 	if r.Out[0].Data != nil { // else it is a rehearsal

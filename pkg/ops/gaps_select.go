@@ -10,19 +10,19 @@ import (
 	"github.com/ndfold/ndfold/pkg/cpu"
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/expr"
+	"github.com/ndfold/ndfold/pkg/fault"
 )
 
 func (c *Call) runGappySelection(device backend.Backend) error {
 	if c.Out[0].Size() == 0 {
 		return nil
 	}
-	if !c.Missing && (c.gaps.gone == expr.Absent || c.Input.Size() == 0) {
-		c.formula.unwrap(&c.Input)
-		c.Input.Times = c.gaps.times
-		return operations[c.Op].run(c, device)
-	}
-	r := c.newRecipe(device, &c.Input)
+	r, places := c.newRecipe(device, &c.Input), c.Op == Partition || c.Op == ArgPartition
 	switch {
+	case !c.Missing && (places || c.gaps.gone == expr.Absent || c.Input.Size() == 0):
+		r.then(r.selectFromAll)
+	case places:
+		r.store(&c.Out[0], r.constant(dtype.Scalar{Type: dtype.Bool}))
 	case c.Op == TopK && c.Missing:
 		r.addTopKMask()
 	case c.Op == TopK:
@@ -43,6 +43,22 @@ func (c *Call) runGappySelection(device backend.Backend) error {
 		r.addQuantiles()
 	}
 	return r.run()
+}
+
+// selectFromAll is the plain operation, for an input in which no element is masked.
+func (r *recipe) selectFromAll() error {
+	if r.gaps.gone != expr.Absent {
+		if found, err := r.anywhere(r.gaps.gone, r.batch.Shape); err != nil {
+			return err
+		} else if found {
+			return fault.New(fault.Type, "%s must place every element, so it cannot leave out masked ones: fill them, or use nth_element or top_k", r.Op)
+		}
+	}
+	if err := r.bind(&r.Input, r.formula.root); err != nil {
+		return err
+	}
+	r.Input.Times = r.gaps.times
+	return operations[r.Op].run(r.Call, r.device)
 }
 
 // last returns the value that nothing ranks after.

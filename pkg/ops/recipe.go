@@ -80,21 +80,18 @@ func (r *recipe) then(step func() error) { r.steps = append(r.steps, step) }
 
 // bind makes view the elements of a term in the batch.
 func (r *recipe) bind(view *array.View, term int) error {
-	r.formula.shape = r.batch.Shape
-	err := r.formula.bind(view, term)
-	if err == nil {
-		r.formula.unwrap(view)
+	f := &r.formula
+	f.shape = r.batch.Shape
+	if err := f.bind(view, term); err != nil {
+		return err
 	}
-	return err
-}
-
-// unwrap replaces the view last bound with an array itself, if it only loads that one.
-func (f *formula) unwrap(view *array.View) {
+	// An array that is only loaded can be read in place.
 	if len(f.value.Steps) == 1 && len(f.value.loaded) == 1 {
 		if loaded := f.arrays[f.value.loaded[0]]; slices.Equal(loaded.Shape, view.Shape) {
 			*view = *loaded
 		}
 	}
+	return nil
 }
 
 // fold reduces a term to a temporary of type t.
@@ -149,8 +146,8 @@ func (r *recipe) storeNow(out *array.View, term int) error {
 
 // run does the steps, on one batch after another.
 func (r *recipe) run() error {
-	kept := array.View{Shape: r.keptShape(r.batch.Shape)}
-	if kept.Size() == 0 {
+	count := (array.AllAxes(len(r.batch.Shape)) &^ r.axes).SliceLength(r.batch.Shape)
+	if count == 0 {
 		return nil
 	}
 	defer func(shape []int) { r.formula.shape = shape }(r.formula.shape)
@@ -159,7 +156,7 @@ func (r *recipe) run() error {
 	}
 	pitch, most := 0, r.slicesAtOnce()
 	for _, v := range r.temporaries {
-		pitch = max(pitch, v.Type.Size()*min(kept.Size(), most))
+		pitch = max(pitch, v.Type.Size()*min(count, most))
 	}
 	pitch = (pitch + 15) &^ 15
 	return r.withScratch(r.device, pitch*len(r.temporaries), func(memory unsafe.Pointer) error { return r.split(memory, pitch, most) })

@@ -65,7 +65,7 @@ func (c *Call) checkStage() error {
 func (c *Call) checkStates() error {
 	size := cpu.StateBytes(&c.reduction)
 	if c.gappy {
-		size = c.gappyStateBytes()
+		size = c.reductionValues(nil).stateBytes
 	}
 	if c.Stage != backend.Partial && !holdsStates(&c.Input, dtype.Uint8, size) {
 		return errNotStates("the input", size)

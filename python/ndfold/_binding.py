@@ -12,7 +12,7 @@ from ndfold import _native
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Every function also has these keywords, which no signature shows. See _stages.py and _masks.py.
+# Every function also has these keywords, which no signature shows. See _stages.py and _inputs.py.
 _HIDDEN = (("_stage", "stage", None), ("_missing", "missing", False))
 # The operands of each element-wise function, in order, with their defaults.
 OPERANDS: dict[str, dict[str, Any]] = {}

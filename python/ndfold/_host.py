@@ -1,5 +1,6 @@
 """Makes ndarrays of arguments in host memory, with their masks, and refuses those that would lose meaning."""
 
+import itertools
 import sys
 from typing import Any
 
@@ -10,6 +11,7 @@ from ndfold._native import Expression, Masked
 from ndfold._types import Array
 
 _PLAIN_ITEMS = frozenset({bool, int, float, complex, np.ndarray})
+_MOST_DIMENSIONS = 64
 
 
 def as_operand(name: str, value: Any) -> Any:
@@ -93,7 +95,7 @@ def _read_container(name: str, value: Any) -> Array | Masked:
 
 
 def _read_items(name: str, items: Any) -> Array | Masked:
-    if all(kind in _PLAIN_ITEMS or issubclass(kind, np.generic) for kind in set(map(type, items))):
+    if _holds_only_plain(items):
         return np.asarray(items)
     arrays = [read(name, item) for item in items]
     parts = list(map(_parts, arrays))
@@ -102,6 +104,16 @@ def _read_items(name: str, items: Any) -> Array | Masked:
         return values
     masks = [np.broadcast_to(False, part.shape) if mask is None else mask for part, mask in parts]
     return _masked(values, np.asarray(masks))
+
+
+def _holds_only_plain(items: Any) -> bool:
+    """Look through nested lists a level at a time, which keeps the loops in C."""
+    for _ in range(_MOST_DIMENSIONS):
+        kinds = set(map(type, items))
+        if not kinds or not kinds <= {list, tuple}:
+            return all(kind in _PLAIN_ITEMS or issubclass(kind, np.generic) for kind in kinds)
+        items = list(itertools.chain.from_iterable(items))
+    return True  # NumPy has the error for it
 
 
 def _masked(values: Array, mask: Any) -> Masked:

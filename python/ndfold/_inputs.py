@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ndfold import _cuda, _fuse, _masks, _native, _tensors
+from ndfold import _cuda, _fuse, _native, _tensors
 from ndfold._errors import DeviceError
 from ndfold._host import as_operand, as_output
 
@@ -16,6 +16,8 @@ _OPERANDS = ("a", "where", "mean", "initial", "q", "kth")
 
 def dispatch(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """Call `function` with the arguments that the user gave, by name, once their arrays are plain ones."""
+    if "dtype" in arguments:
+        arguments["dtype"] = _tensors.numpy_dtype(arguments["dtype"])
     if (result := _fuse.intercept(function, arguments)) is not NotImplemented:
         return result
     a = arguments["a"]
@@ -38,20 +40,30 @@ def _call_on_host(function: Callable[..., Any], arguments: dict[str, Any]) -> An
     inputs, stage = _inputs_of(arguments), arguments.get("_stage")
     if "initial" in arguments:
         arguments["initial"] = _in_unit_of(inputs[0], arguments["initial"], stage)
-    masked = stage.gives_mask if stage else _native.Masked in map(type, inputs)
+    masked = _native.Masked in map(type, inputs)
     out = arguments.get("out")
     outs = out if isinstance(out, tuple) else (out,)
     if all(array is None for array in outs):
-        if masked:
-            return _masks.call(function, arguments, inputs)
         result = _native.call(function, arguments)
-        return result if tensor is None else _tensors.adopt(tensor, result)
+        return result if tensor is None or masked else _tensors.adopt(tensor, result)
     arguments["out"] = tuple(as_output(array) for array in outs)
     if masked or any(hasattr(array, "mask") for array in outs):
-        _masks.call_into(function, arguments, outs)
+        _call_into_masked(function, arguments, outs)
     else:
         _native.call(function, arguments)
     return outs[0] if len(outs) == 1 else outs
+
+
+def _call_into_masked(function: Callable[..., Any], arguments: dict[str, Any], outs: tuple[Any, ...]) -> None:
+    """Write the values to the views in `arguments`, and their mask to the arrays behind those."""
+    # An element-wise function broadcasts to out, and leaves it as it was where `where` is false.
+    before = np.ma.getmaskarray(outs[0]).copy() if function is _fuse.evaluate else None
+    missing = _native.call(function, arguments | {"out": before, "_missing": True})
+    if not all(map(np.ma.isMaskedArray, outs)) and missing.any():
+        raise ValueError("some results are masked, so out must be a masked array, or the mask would be lost")
+    _native.call(function, arguments)
+    for out in filter(np.ma.isMaskedArray, outs):
+        out.mask = missing
 
 
 def _inputs_of(arguments: dict[str, Any]) -> tuple[Any, ...]:

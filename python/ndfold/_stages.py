@@ -27,10 +27,6 @@ class Stage(NamedTuple):
     digit_bits: int = 0
     brackets: Array | None = None
 
-    @property
-    def gives_mask(self) -> bool:
-        return self.masked and self.stage == FINISH
-
 
 @dataclass(frozen=True)
 class Call:

@@ -8,19 +8,31 @@ import numpy as np
 
 from ndfold._types import Array
 
+_DLPACK_HOST = (1, 3)  # ordinary and pinned memory
+
 
 def is_tensor(value: Any) -> bool:
     return hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray)
+
+
+def numpy_dtype(dtype: Any) -> Any:
+    """Translate a dtype of PyTorch's or pandas', and leave any other as it is."""
+    if not _library(dtype, "torch", "dtype"):
+        return getattr(dtype, "numpy_dtype", dtype)
+    name = str(dtype).removeprefix("torch.")
+    return np.dtype(importlib.import_module("ml_dtypes").bfloat16 if name == "bfloat16" else name)
 
 
 def view(tensor: Any) -> Array:
     if torch := _library(tensor, "torch", "Tensor"):
         tensor = tensor.detach().resolve_conj().resolve_neg()
         if tensor.dtype is torch.bfloat16:
-            return np.asarray(
-                tensor.view(torch.int16).numpy().view(importlib.import_module("ml_dtypes").bfloat16)
-            )
+            return np.asarray(tensor.view(torch.int16).numpy().view(numpy_dtype(torch.bfloat16)))
         return np.asarray(tensor.numpy())
+    if tensor.__dlpack_device__()[0] not in _DLPACK_HOST:
+        raise TypeError(
+            f"this {type(tensor).__name__} is not in host memory, and ndfold moves nothing unasked"
+        )
     # NumPy's from_dlpack knows no bfloat16.
     return np.asarray(tensor) if _library(tensor, "jax", "Array") else np.from_dlpack(tensor)
 

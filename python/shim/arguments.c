@@ -64,7 +64,7 @@ static enum outcome take_operand(struct call *call, PyObject *value, enum operan
 
 static enum outcome take_input(struct call *call, PyObject *value, const char *name) {
     enum outcome outcome = take_operand(call, value, INPUT, &call->request.input);
-    if (outcome == NOT_AN_ARRAY && Py_IS_TYPE(value, masked_type)) {
+    if (outcome == NOT_AN_ARRAY && accept_masked(call, value)) {
         return describe_masked(call, value, &call->arrays[INPUT], &call->arrays[MASK]);
     }
     return outcome == NOT_AN_ARRAY ? take_expression(call, value) : outcome;
@@ -237,7 +237,7 @@ static enum outcome take_stage(struct call *call, PyObject *value, const char *n
     int masked = false;
     bool ok = PyArg_ParseTuple(value, "iO!pO!O!iO", &request->stage, &PyArrayDescr_Type, &source, &masked, &PyTuple_Type,
                                &origin, &PyTuple_Type, &extent, &request->digit_bits, &brackets);
-    request->source_masked = masked;
+    call->masked |= request->source_masked = masked;
     ok = ok && (request->source = dtype_in_call(call, (PyArray_Descr *)source, &request->source_times));
     ok = ok && take_place(call->origin, origin, &request->origin) && take_place(call->extent, extent, &request->extent);
     if (!ok) return FAILED;

@@ -97,6 +97,8 @@ PyObject *run_call(struct call *call, PyObject *pair_type) {
     ndfold_reply reply;
     int64_t elements = effective_size(&call->request, size_of(call->request.input));
     if (call->out[0] || call->out[1]) return run_into_out(call, &reply, elements, pair_type);
+    bool is_final = call->request.stage == NDFOLD_WHOLE || call->request.stage == NDFOLD_FINISH;
+    if (call->masked && is_final && !call->request.missing) return run_masked(call, pair_type);
 
     _Alignas(16) char stack[NDFOLD_MAX_RESULTS][STACK_BYTES];
     for (int i = 0; i < NDFOLD_MAX_RESULTS; i++) {

@@ -30,10 +30,10 @@ int32_t function_named(const char *name) {
     return -1;
 }
 
-static bool is_operand(const struct call *call, PyObject *value) {
+static bool is_operand(struct call *call, PyObject *value) {
     return PyArray_CheckExact(value) || PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
-           PyComplex_CheckExact(value) || PyArray_IsScalar(value, Generic) || Py_IS_TYPE(value, masked_type) ||
-           (call->allocate && Py_IS_TYPE(value, span_type));
+           PyComplex_CheckExact(value) || PyArray_IsScalar(value, Generic) ||
+           (call->allocate && Py_IS_TYPE(value, span_type)) || accept_masked(call, value);
 }
 
 enum outcome take_expression(struct call *call, PyObject *value) {
@@ -107,7 +107,9 @@ static void describe_int(PyObject *value, struct operand_space *space) {
 static const ndfold_array *describe_operand(struct call *call, PyObject *value, struct operand_space *space) {
     ndfold_array *view = &space->array;
     if (PyArray_CheckExact(value)) return describe_array(call, (PyArrayObject *)value, view) == TAKEN ? view : NULL;
-    if (Py_IS_TYPE(value, masked_type)) return describe_masked(call, value, view, &space->mask) == TAKEN ? view : NULL;
+    if (call->masked && (PyArray_Check(value) || PyTuple_Check(value))) {
+        return describe_masked(call, value, view, &space->mask) == TAKEN ? view : NULL;
+    }
     if (Py_IS_TYPE(value, span_type)) return &((struct span *)value)->array;
     memset(view, 0, offsetof(ndfold_array, shape));
     view->data = &space->scalar;

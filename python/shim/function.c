@@ -75,6 +75,22 @@ static PyObject *dispatch_in_python(const struct function *function, const struc
     return result;
 }
 
+static inline PyObject *convert_and_run(struct call *call, const struct function *function,
+                                        const struct arguments *arguments, bool may_dispatch) {
+    for (unsigned left = arguments->given; left; left &= left - 1) {
+        const struct parameter *parameter = &function->parameters[__builtin_ctz(left)];
+        PyObject *value = arguments->values[__builtin_ctz(left)];
+        enum outcome outcome = value == no_value ? TAKEN : parameter->convert(call, value, parameter->text);
+        if (outcome == TAKEN) continue;
+        if (outcome == FAILED) return NULL;
+        if (may_dispatch) return dispatch_in_python(function, arguments);
+        return PyErr_Format(PyExc_TypeError, "%s must be an array, not %R", parameter->text, Py_TYPE(value));
+    }
+    // Python sees to it that the mask of the results is not lost in out.
+    if (call->masked && may_dispatch && (call->out[0] || call->out[1])) return dispatch_in_python(function, arguments);
+    return call->request.step_count ? run_expression(call, function->pair_type) : run_call(call, function->pair_type);
+}
+
 static inline PyObject *apply(const struct function *function, const struct arguments *arguments, bool may_dispatch,
                               PyObject *allocate) {
     unsigned missing = function->required & ~arguments->given;
@@ -85,16 +101,9 @@ static inline PyObject *apply(const struct function *function, const struct argu
     struct call call;
     memcpy(&call, &function->defaults, offsetof(struct call, axes));
     call.allocate = allocate;
-    for (unsigned left = arguments->given; left; left &= left - 1) {
-        const struct parameter *parameter = &function->parameters[__builtin_ctz(left)];
-        PyObject *value = arguments->values[__builtin_ctz(left)];
-        enum outcome outcome = value == no_value ? TAKEN : parameter->convert(&call, value, parameter->text);
-        if (outcome == TAKEN) continue;
-        if (outcome == FAILED) return NULL;
-        if (may_dispatch) return dispatch_in_python(function, arguments);
-        return PyErr_Format(PyExc_TypeError, "%s must be an array, not %R", parameter->text, Py_TYPE(value));
-    }
-    return call.request.step_count ? run_expression(&call, function->pair_type) : run_call(&call, function->pair_type);
+    PyObject *result = convert_and_run(&call, function, arguments, may_dispatch);
+    Py_XDECREF(call.masks);
+    return result;
 }
 
 static PyObject *enter(PyObject *holder, PyObject *const *values, Py_ssize_t count, PyObject *keywords) {

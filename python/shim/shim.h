@@ -34,6 +34,8 @@ struct call {
     PyObject *expression;                      // the operands of an Expression that stands for the input
     PyObject *step_arguments[NDFOLD_MAX_ARGS]; // those of an element-wise function
     PyArray_Descr *time_type;                  // that of all the call's dates or durations
+    PyObject *masks;                           // a list that keeps those of masked arrays alive
+    bool masked, has_mask;                     // the results are masked arrays; some element may be left out
     bool has_correction;
     bool may_be_mapped; // some operand lies in memory that could be a file's
     int64_t axes[NDFOLD_MAX_DIMS], origin[NDFOLD_MAX_DIMS], extent[NDFOLD_MAX_DIMS];
@@ -75,9 +77,10 @@ PyObject *bind_function(PyObject *module, PyObject *args);
 PyObject *call_function(PyObject *module, PyObject *args);
 
 // gaps.c
-extern PyTypeObject *masked_type;
 int init_gaps(PyObject *module);
 int32_t dtype_in_call(struct call *, PyArray_Descr *, bool *times);
+bool accept_masked(struct call *, PyObject *value);
+PyObject *run_masked(struct call *, PyObject *pair_type); // crosses twice: for the values, and for their mask
 enum outcome describe_masked(struct call *, PyObject *masked, ndfold_array *view, ndfold_array *mask);
 PyObject *as_times(const struct call *, PyObject *integers); // takes over the reference
 

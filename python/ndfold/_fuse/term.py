@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from ndfold import _native
 from ndfold._binding import native
-from ndfold._cuda.array import numpy_dtype
 from ndfold._dtypes import supported
+from ndfold._tensors import numpy_dtype
 from ndfold._types import Out
 
 _STEP = struct.Struct("7i")  # an ndfold_step
@@ -48,8 +48,6 @@ Term = Leaf | Step
 
 @functools.lru_cache(maxsize=64)
 def _dtype_code(dtype: Any) -> int:
-    if type(dtype).__module__ == "torch":
-        dtype = numpy_dtype(str(dtype).removeprefix("torch."))
     if not np.dtype(dtype).isnative:
         raise TypeError(f"dtype must be in this machine's byte order, which {np.dtype(dtype)} is not")
     return _native.DTYPES[supported(dtype).name]
@@ -129,6 +127,4 @@ def _emptied(value: Any) -> Any:
     if isinstance(value, int | float | complex | np.generic):
         return value
     dtype = value.dtype if hasattr(value, "dtype") else np.asarray(value).dtype
-    return np.empty(
-        0, dtype if isinstance(dtype, np.dtype) else numpy_dtype(str(dtype).removeprefix("torch."))
-    )
+    return np.empty(0, numpy_dtype(dtype))
