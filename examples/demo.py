@@ -44,6 +44,17 @@ def jobs() -> Iterator[Job]:
         lambda: light.argmax(2)[..., None] == range(3),
     )
 
+    green = light[..., 1].copy()
+    frames = green + np.random.default_rng(0).standard_normal((15, *green.shape), np.float32) / 20
+    yield "median of 15 noisy frames", lambda: nf.median(frames, 0), lambda: np.median(frames, 0)
+    yield (
+        "brightest 10 of each row",
+        lambda: nf.top_k(green, 10).values,
+        lambda: np.sort(np.partition(green, -10)[:, -10:])[:, ::-1],
+    )
+    dark = np.ma.masked_greater(green, 0.2)
+    yield "sky by row, galaxies masked", lambda: nf.median(dark, 1), lambda: np.ma.median(dark, 1)
+
 
 def milliseconds(call: Call) -> float:
     return 1e3 * min(timeit.repeat(call, number=1, repeat=7))

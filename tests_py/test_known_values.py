@@ -112,12 +112,12 @@ def test_four_python_threads_at_once(nf, name):
         assert list(pool.map(lambda job: bits(function(*job)), jobs)) == alone
 
 
-def test_variance_of_small_negative_int64():
+def test_variance_of_small_negative_int64(nf):
     a = np.array([[-20, 7], [-3, 7], [57, 8]] * 3, np.int64)
     assert nf.var(a, axis=0) == pytest.approx([9818 / 9, 2 / 9], rel=1e-14)
 
 
-def test_large_out_of_nanargmax_is_unwritten_after_an_all_nan_slice():
+def test_large_out_of_nanargmax_is_unwritten_after_an_all_nan_slice(nf):
     a = np.tile(np.float32([[1], [2]]), 600_000)
     out = np.full(600_000, -1)
     assert (nf.nanargmax(a, axis=0, out=out.copy()) == 1).all()

@@ -5,7 +5,8 @@ import pytest
 
 
 @pytest.mark.host_only
-def test_the_examples_in_the_reference():
-    outcome = doctest.testfile(str(Path(__file__).parents[1] / "docs/reference.md"), module_relative=False)
+@pytest.mark.parametrize("page", ["reference", "inputs", "selection", "coming-from"])
+def test_the_examples_in_the_manual(page):
+    outcome = doctest.testfile(str(Path(__file__).parents[1] / f"docs/{page}.md"), module_relative=False)
     assert outcome.attempted
     assert not outcome.failed

@@ -238,3 +238,10 @@ def test_the_examples_in_the_manual():
     outcome = doctest.testfile(str(ROOT / "docs/dask-xarray.md"), module_relative=False)
     assert outcome.attempted
     assert not outcome.failed
+
+
+@pytest.mark.parametrize("name", [name for name in vars(ndfold.xarray.Accessor) if name[0] != "_"])
+def test_docstring_example(name):
+    text = getattr(ndfold.xarray.Accessor, name).__doc__
+    example = doctest.DocTestParser().get_doctest(text, {"xr": xr, "np": np}, name, None, 0)
+    assert doctest.DocTestRunner().run(example) == (0, 1)

@@ -22,6 +22,10 @@ def fused_median(a):
     return nf.median(nf.abs(a - nf.mean(a)))
 
 
+def striped(a):
+    return np.ma.MaskedArray(a, np.broadcast_to(np.arange(a.shape[1]) % 3 == 1, a.shape))
+
+
 def onto_one_row(function):
     """The result of an endless input needs no memory if every row of `out` is the same one.
 
@@ -51,6 +55,8 @@ BOUNDED = {
     "ismax": onto_one_row(nf.ismax),
     "fused reduction": fused_mean,
     "fused selection": fused_median,
+    "masked indices": lambda a: nf.argmin(striped(a), 0),
+    "masked medians": lambda a: nf.median(striped(a), 0),
 }
 CALLS = BOUNDED | {
     "rows": lambda a: nf.max(a, 1),

@@ -47,6 +47,7 @@ FAMILIES = {
     for family in module.FAMILIES
 }
 _DRAWS_FOR_A_MATCH = 1000
+_MACHINE = "ndfold {version} with {isa} and {threads} threads, on {on}"
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -112,7 +113,8 @@ def _families(options: argparse.Namespace) -> list[Family]:
 
 def _measure(options: argparse.Namespace) -> Results:
     saved = {(result.family, result.case): result for result in load_results(*options.peers_from).results}
-    run = Results(" ".join(f"{name}={value}" for name, value in load("ndfold").info().items()), [])
+    info = load("ndfold").info()
+    run = Results(_MACHINE.format(**info, on=" and ".join(info["devices"])), [])
     print(run.machine, report.LEGEND, sep="\n")
     chosen = [(family, _chosen(family, options)) for family in _families(options)]
     bar = (

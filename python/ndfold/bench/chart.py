@@ -57,7 +57,7 @@ def draw(results: Sequence[Result], by: str) -> Figure:
     axes.set_axisbelow(True)
     axes.spines[:].set_visible(False)
     peers = sorted({peer for result in results for peer in result.peers})
-    axes.set_xlabel(f"the fastest time among {', '.join(peers)}, over ndfold's", parse_math=False)
+    axes.set_xlabel(f"times as fast as the best of: {', '.join(peers)}", parse_math=False)
     axes.set_title(
         f"ndfold is ahead in {np.sum(every >= 1)} of {len(every)} cases", loc="left", weight="bold"
     )

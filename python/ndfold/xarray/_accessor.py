@@ -33,7 +33,11 @@ class Accessor:
         keep_attrs: Flag = None,
         **kwargs: Any,
     ) -> Any:
-        """The sum; NaN where fewer than `min_count` values were added."""
+        """The sum; NaN where fewer than `min_count` values were added.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.sum("x", min_count=3).item()
+        12.0
+        """
         return self._reduce("sum", dim, keep_attrs, skipna=skipna, min_count=min_count, **kwargs)
 
     def prod(
@@ -45,63 +49,115 @@ class Accessor:
         keep_attrs: Flag = None,
         **kwargs: Any,
     ) -> Any:
-        """The product; NaN where fewer than `min_count` values were multiplied."""
+        """The product; NaN where fewer than `min_count` values were multiplied.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.prod("x").item()
+        24.0
+        """
         return self._reduce("prod", dim, keep_attrs, skipna=skipna, min_count=min_count, **kwargs)
 
     def mean(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None, **kwargs: Any) -> Any:
-        """The mean."""
+        """The mean.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.mean("x").item()
+        4.0
+        """
         return self._reduce("mean", dim, keep_attrs, skipna=skipna, **kwargs)
 
     def var(
         self, dim: Dims = None, *, skipna: Flag = None, ddof: int = 0, keep_attrs: Flag = None, **kwargs: Any
     ) -> Any:
-        """The variance."""
+        """The variance.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.var("x", ddof=1).item()
+        13.0
+        """
         return self._reduce("var", dim, keep_attrs, skipna=skipna, ddof=ddof, **kwargs)
 
     def std(
         self, dim: Dims = None, *, skipna: Flag = None, ddof: int = 0, keep_attrs: Flag = None, **kwargs: Any
     ) -> Any:
-        """The standard deviation."""
+        """The standard deviation.
+
+        >>> xr.DataArray([0, 2], dims="x").nf.std("x").item()
+        1.0
+        """
         return self._reduce("std", dim, keep_attrs, skipna=skipna, ddof=ddof, **kwargs)
 
     def min(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None, **kwargs: Any) -> Any:
-        """The least value."""
+        """The least value.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.min("x").item()
+        1.0
+        """
         return self._reduce("min", dim, keep_attrs, skipna=skipna, **kwargs)
 
     def max(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None, **kwargs: Any) -> Any:
-        """The greatest value."""
+        """The greatest value.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.max("x", skipna=False).item()
+        nan
+        """
         return self._reduce("max", dim, keep_attrs, skipna=skipna, **kwargs)
 
     def median(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None, **kwargs: Any) -> Any:
-        """The median, which is exact across chunks."""
+        """The median, which is exact across chunks.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.median("x").item()
+        3.0
+        """
         return self._reduce("median", dim, keep_attrs, skipna=skipna, **kwargs)
 
     def any(self, dim: Dims = None, *, keep_attrs: Flag = None, **kwargs: Any) -> Any:
-        """Whether some value is not zero."""
+        """Whether some value is not zero.
+
+        >>> xr.DataArray([0, 2], dims="x").nf.any("x").item()
+        True
+        """
         return self._reduce("any", dim, keep_attrs, **kwargs)
 
     def all(self, dim: Dims = None, *, keep_attrs: Flag = None, **kwargs: Any) -> Any:
-        """Whether no value is zero."""
+        """Whether no value is zero.
+
+        >>> xr.DataArray([0, 2], dims="x").nf.all("x").item()
+        False
+        """
         return self._reduce("all", dim, keep_attrs, **kwargs)
 
     def argmin(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None) -> Any:
-        """The index of the first least value; for a list of dimensions, a dict with the index on each."""
+        """The index of the first least value; for a list of dimensions, a dict with the index on each.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.argmin("x").item()
+        2
+        """
         return self._index("argmin", dim, skipna, keep_attrs)
 
     def argmax(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None) -> Any:
-        """The index of the first greatest value; for a list of dimensions, a dict with the index on each."""
+        """The index of the first greatest value; for a list of dimensions, a dict with the index on each.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.argmax("x").item()
+        3
+        """
         return self._index("argmax", dim, skipna, keep_attrs)
 
     def idxmin(
         self, dim: Dims = None, *, skipna: Flag = None, fill_value: Any = NA, keep_attrs: Flag = None
     ) -> Any:
-        """The coordinate of the first least value, or `fill_value` where all are NaN."""
+        """The coordinate of the first least value, or `fill_value` where all are NaN.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0], {"x": ["a", "b", "c"]}).nf.idxmin("x").item()
+        'c'
+        """
         return self._label("min", dim, skipna, fill_value, keep_attrs)
 
     def idxmax(
         self, dim: Dims = None, *, skipna: Flag = None, fill_value: Any = NA, keep_attrs: Flag = None
     ) -> Any:
-        """The coordinate of the first greatest value, or `fill_value` where all are NaN."""
+        """The coordinate of the first greatest value, or `fill_value` where all are NaN.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0], {"x": ["a", "b", "c"]}).nf.idxmax("x").item()
+        'a'
+        """
         return self._label("max", dim, skipna, fill_value, keep_attrs)
 
     def ismin(
@@ -113,7 +169,11 @@ class Accessor:
         ties: Ties = "first",
         keep_attrs: Flag = None,
     ) -> Any:
-        """Marks on the least values, as `ndfold.ismin` sets them. A skipped NaN is never marked."""
+        """Marks on the least values, as `ndfold.ismin` sets them. A skipped NaN is never marked.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.ismin("x", dtype=int).values
+        array([0, 0, 1, 0])
+        """
         return self._mark("min", dim, skipna, dtype, ties, keep_attrs)
 
     def ismax(
@@ -125,7 +185,11 @@ class Accessor:
         ties: Ties = "first",
         keep_attrs: Flag = None,
     ) -> Any:
-        """Marks on the greatest values, as `ndfold.ismax` sets them. A skipped NaN is never marked."""
+        """Marks on the greatest values, as `ndfold.ismax` sets them. A skipped NaN is never marked.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.ismax("x", dtype=int).values
+        array([0, 0, 0, 1])
+        """
         return self._mark("max", dim, skipna, dtype, ties, keep_attrs)
 
     def quantile(
@@ -138,7 +202,11 @@ class Accessor:
         keep_attrs: Flag = None,
         skipna: Flag = None,
     ) -> Any:
-        """The quantiles `q`, which are exact across chunks. Several come first, along "quantile"."""
+        """The quantiles `q`, which are exact across chunks. Several come first, along "quantile".
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.quantile([0.25, 0.5], "x").values
+        array([2., 3.])
+        """
         dims, fractions = _labels.dims_of(self._labelled, dim), np.asarray(q, np.float64)
 
         def make(variable: Any) -> Any:
@@ -160,7 +228,11 @@ class Accessor:
         return result.assign_coords(quantile=fractions)
 
     def nth_element(self, n: int, dim: Dims = None, *, reverse: bool = False, keep_attrs: Flag = None) -> Any:
-        """Element `n` of the sorted values, as `ndfold.nth_element` gives it. NaN ranks last."""
+        """Element `n` of the sorted values, as `ndfold.nth_element` gives it. NaN ranks last.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.nth_element(1, "x").item()
+        3.0
+        """
         dims = _labels.dims_of(self._labelled, dim)
 
         def make(variable: Any) -> Any:
@@ -180,7 +252,11 @@ class Accessor:
         sorted: bool = True,
         keep_attrs: Flag = None,
     ) -> ndfold.TopK:
-        """The `k` best values and their indices, as from `ndfold.top_k`. `dim` loses its coordinates."""
+        """The `k` best values and their indices, as from `ndfold.top_k`. `dim` loses its coordinates.
+
+        >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.top_k(2, "x").indices.values
+        array([3, 0])
+        """
         labelled, dims = self._labelled, _labels.dims_of(self._labelled, [dim])
         variables = [labelled] if isinstance(labelled, xr.DataArray) else labelled.data_vars.values()
         best = {
